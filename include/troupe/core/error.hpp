@@ -1,0 +1,53 @@
+#pragma once
+
+#include <locale>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "troupe/core/portable.hpp"
+
+namespace troupe {
+
+/// What the library throws. The message names the operation, the bad value and what was expected.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+template <class... Parts>
+[[gnu::cold]] std::string message(const Parts&... parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  (text << ... << parts);
+  return text.str();
+}
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view operation, Parts... parts) {
+  throw Error(message(operation, ": ", parts...));
+}
+
+/// Throws "operation: name is value; expected ..." unless the value is `valid`.
+template <class Value>
+void expect(bool valid, std::string_view operation, const char* name, Value value,
+            const char* expected) {
+  if (!valid) fail(operation, name, " is ", value, "; expected ", expected);
+}
+
+/// Widths, counts and batches stop here, so that no product of two of them overflows.
+inline constexpr Index largest_size = Index{1} << 30;
+
+inline void expect_size(std::string_view operation, const char* name, Index size) {
+  expect(size >= 1 && size <= largest_size, operation, name, size, "1 to 2^30");
+}
+
+inline void expect_fraction(std::string_view operation, const char* name, double value) {
+  expect(value > 0 && value <= 1, operation, name, value, "a fraction above 0 and at most 1");
+}
+
+inline void expect_below_one(std::string_view operation, const char* name, double value) {
+  expect(value >= 0 && value < 1, operation, name, value, "at least 0 and below 1");
+}
+
+}  // namespace troupe

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+/// Marks an element formula: a function that the CPU inlines into its vector loops and that nvcc
+/// compiles for the GPU.
+#ifdef __CUDACC__
+#define TROUPE_FORMULA __host__ __device__ __forceinline__
+#else
+#define TROUPE_FORMULA inline __attribute__((always_inline))
+#endif
+
+namespace troupe {
+
+using Index = std::ptrdiff_t;
+
+TROUPE_FORMULA constexpr Index divide_up(Index count, Index size) {
+  return (count + size - 1) / size;
+}
+
+TROUPE_FORMULA constexpr Index round_up(Index count, Index size) {
+  return divide_up(count, size) * size;
+}
+
+}  // namespace troupe

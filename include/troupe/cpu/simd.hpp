@@ -1,0 +1,250 @@
+#pragma once
+
+// The only file that knows the instruction set. Arithmetic uses the compiler's vector types, whose
+// integer lanes are as wide as their float lanes; Eigen's packets supply the rest.
+
+#include <Eigen/Core>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "troupe/core/lanes.hpp"
+
+#if !defined(EIGEN_VECTORIZE_SSE2) && !(defined(EIGEN_VECTORIZE_NEON) && defined(__aarch64__))
+#error "troupe needs x86-64 or 64-bit Arm, with Eigen's vectorisation left on"
+#endif
+
+#if defined(EIGEN_VECTORIZE_AVX512)
+#define TROUPE_INSTRUCTIONS "AVX-512"
+#elif defined(EIGEN_VECTORIZE_AVX2)
+#define TROUPE_INSTRUCTIONS "AVX2"
+#elif defined(EIGEN_VECTORIZE_AVX)
+#define TROUPE_INSTRUCTIONS "AVX"
+#elif defined(EIGEN_VECTORIZE_SSE2)
+#define TROUPE_INSTRUCTIONS "SSE2"
+#else
+#define TROUPE_INSTRUCTIONS "NEON"
+#endif
+
+// Files built for different instruction sets disagree on how Eigen allocates and on what our inline
+// kernels are. Each file defines one symbol in a group named after its settings. The linker merges
+// groups of one name, so it sees the symbol twice, and stops, exactly when settings differ.
+#ifdef __ELF__
+#define TROUPE_SETTINGS \
+  "\"troupe " TROUPE_INSTRUCTIONS " " EIGEN_MAKESTRING(EIGEN_DEFAULT_ALIGN_BYTES) "\""
+asm(".ifndef " TROUPE_SETTINGS
+    "\n"
+    ".pushsection .rodata.troupe,\"aG\",%progbits," TROUPE_SETTINGS
+    ",comdat\n"
+    ".globl troupe_needs_the_same_march_in_every_file\n"
+    "troupe_needs_the_same_march_in_every_file:\n" TROUPE_SETTINGS
+    ": .byte 0\n"
+    ".popsection\n"
+    ".endif");
+#undef TROUPE_SETTINGS
+#endif
+
+#define TROUPE_INLINE inline __attribute__((always_inline))
+#define TROUPE_INLINE_LAMBDA __attribute__((always_inline))
+
+namespace troupe::simd {
+
+inline constexpr const char* instructions = TROUPE_INSTRUCTIONS;
+inline constexpr Index lanes = Eigen::internal::packet_traits<float>::size;
+#if defined(EIGEN_VECTORIZE_AVX512) || defined(EIGEN_VECTORIZE_NEON)
+inline constexpr int registers = 32;
+#else
+inline constexpr int registers = 16;
+#endif
+
+using Floats = float __attribute__((vector_size(4 * lanes)));
+using Ints = std::int32_t __attribute__((vector_size(4 * lanes)));
+using Bits = std::uint32_t __attribute__((vector_size(4 * lanes)));
+using Packet = Eigen::internal::packet_traits<float>::type;
+
+/// Calls `body` with 0 to Count - 1 as compile-time constants, so that arrays indexed by them stay
+/// in registers at every optimisation level.
+template <int Count, class Body>
+TROUPE_INLINE void unrolled(const Body& body) {
+  [&]<int... I>(std::integer_sequence<int, I...>) TROUPE_INLINE_LAMBDA {
+    (body(std::integral_constant<int, I>{}), ...);
+  }
+  (std::make_integer_sequence<int, Count>{});
+}
+
+TROUPE_INLINE Floats all(float value) { return Eigen::internal::pset1<Packet>(value); }
+
+/// 0, 1, 2 and so on.
+TROUPE_INLINE Ints iota() {
+  return []<int... I>(std::integer_sequence<int, I...>) { return Ints{I...}; }
+  (std::make_integer_sequence<int, lanes>{});
+}
+
+TROUPE_INLINE Floats load(const float* from) { return Eigen::internal::ploadu<Packet>(from); }
+TROUPE_INLINE void store(float* to, Floats value) { Eigen::internal::pstoreu(to, Packet(value)); }
+
+/// The first `count` lanes, from 0 to all of them, and zeros. No other memory is touched.
+TROUPE_INLINE Floats load(const float* from, Index count) {
+  if (count == lanes) return load(from);
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return _mm512_maskz_loadu_ps(static_cast<__mmask16>((1U << count) - 1), from);
+#elif defined(EIGEN_VECTORIZE_AVX)
+  return _mm256_maskload_ps(from, __m256i(iota() < static_cast<int>(count)));
+#else
+  return Floats{count > 0 ? from[0] : 0, count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
+#endif
+}
+
+TROUPE_INLINE void store(float* to, Floats value, Index count) {
+  if (count == lanes) return store(to, value);
+#if defined(EIGEN_VECTORIZE_AVX512)
+  _mm512_mask_storeu_ps(to, static_cast<__mmask16>((1U << count) - 1), value);
+#else
+  // AVX has a masked store, but on AMD processors it is slower than this.
+  unrolled<lanes - 1>([&](int lane) TROUPE_INLINE_LAMBDA {
+    if (lane < count) to[lane] = value[lane];
+  });
+#endif
+}
+
+/// Bytes as floats.
+TROUPE_INLINE Floats load(const unsigned char* from, Index count) {
+  using Bytes = unsigned char __attribute__((vector_size(16)));
+  Bytes bytes{};
+  if (count == lanes) {
+    std::memcpy(&bytes, from, lanes);
+  } else {
+    std::memcpy(&bytes, from, static_cast<std::size_t>(count));
+  }
+#if defined(EIGEN_VECTORIZE_AVX512)
+  const auto wide = Ints(_mm512_maskz_cvtepu8_epi32(0xffff, __m128i(bytes)));
+#elif defined(EIGEN_VECTORIZE_AVX2)
+  const auto wide = Ints(_mm256_cvtepu8_epi32(__m128i(bytes)));
+#else
+  Ints wide{};
+  unrolled<lanes>([&](int lane) TROUPE_INLINE_LAMBDA { wide[lane] = bytes[lane]; });
+#endif
+  return __builtin_convertvector(wide, Floats);
+}
+
+/// Calls `body(first, count)` for each vector of `size` values. In all but the last call `count` is
+/// a constant, so the tests in `load` and `store` vanish.
+template <class Body>
+TROUPE_INLINE void for_each_vector(Index size, const Body& body) {
+  Index first = 0;
+  for (; first + lanes <= size; first += lanes) body(first, lanes);
+  if (first < size) body(first, size - first);
+}
+
+/// a * b + c, rounded once where the processor can.
+TROUPE_INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
+  return Eigen::internal::pmadd<Packet>(a, b, c);
+}
+
+TROUPE_INLINE Floats exp(Floats value) { return Eigen::internal::pexp<Packet>(value); }
+TROUPE_INLINE float sum(Floats value) { return Eigen::internal::predux<Packet>(value); }
+TROUPE_INLINE float max(Floats value) { return Eigen::internal::predux_max<Packet>(value); }
+
+/// Correctly rounded, which Eigen's is not.
+TROUPE_INLINE Floats sqrt(Floats value) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return _mm512_maskz_sqrt_ps(0xffff, value);
+#elif defined(EIGEN_VECTORIZE_AVX)
+  return _mm256_sqrt_ps(value);
+#elif defined(EIGEN_VECTORIZE_SSE2)
+  return _mm_sqrt_ps(value);
+#else
+  return vsqrtq_f32(value);
+#endif
+}
+
+/// A bit for each lane that is not zero. NaN is not zero.
+TROUPE_INLINE unsigned nonzero(Floats value) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return _mm512_cmp_ps_mask(value, Floats{}, _CMP_NEQ_UQ);
+#elif defined(EIGEN_VECTORIZE_AVX)
+  return static_cast<unsigned>(_mm256_movemask_ps(Floats(value != 0)));
+#elif defined(EIGEN_VECTORIZE_SSE2)
+  return static_cast<unsigned>(_mm_movemask_ps(Floats(value != 0)));
+#else
+  return vaddvq_u32(Bits(value != 0) & Bits{1, 2, 4, 8});
+#endif
+}
+
+/// Transposes a square of `lanes` vectors.
+TROUPE_INLINE void transpose(Floats (&square)[lanes]) {
+  // Interleaving the two halves rotates the bits of (row, column) by one place.
+  unrolled<std::countr_zero(unsigned{lanes})>([&](int) TROUPE_INLINE_LAMBDA {
+    Floats next[lanes];
+    unrolled<lanes / 2>([&](int i) TROUPE_INLINE_LAMBDA {
+      [&]<int... L>(std::integer_sequence<int, L...>) TROUPE_INLINE_LAMBDA {
+        const Floats a = square[i];
+        const Floats b = square[i + lanes / 2];
+        next[2 * i] = __builtin_shufflevector(a, b, (L / 2 + L % 2 * lanes)...);
+        next[2 * i + 1] = __builtin_shufflevector(a, b, (L / 2 + L % 2 * lanes + lanes / 2)...);
+      }
+      (std::make_integer_sequence<int, lanes>{});
+    });
+    unrolled<lanes>([&](int i) TROUPE_INLINE_LAMBDA { square[i] = next[i]; });
+  });
+}
+
+/// Tells the processor that this thread is spinning.
+TROUPE_INLINE void pause() {
+#ifdef EIGEN_VECTORIZE_SSE2
+  _mm_pause();
+#else
+  asm volatile("yield");
+#endif
+}
+
+/// Sets the thread's floating-point mode, and restores it at the end of the scope.
+class FloatMode {
+ public:
+  explicit FloatMode(std::uint64_t mode) : saved_(current()) { set(mode); }
+  ~FloatMode() { set(saved_); }
+  FloatMode(const FloatMode&) = delete;
+  FloatMode& operator=(const FloatMode&) = delete;
+
+#ifdef EIGEN_VECTORIZE_SSE2
+  /// Round to nearest, trap nothing, and take denormals, which are very slow, as zero.
+  static constexpr std::uint64_t fast = 0x9fc0;
+  static std::uint64_t current() { return _mm_getcsr(); }
+
+ private:
+  static void set(std::uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
+#else
+  static constexpr std::uint64_t fast = 1 << 24;
+  static std::uint64_t current() {
+    std::uint64_t mode = 0;
+    asm volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+  }
+
+ private:
+  static void set(std::uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode) : "memory"); }
+#endif
+
+  std::uint64_t saved_;
+};
+
+}  // namespace troupe::simd
+
+template <>
+struct troupe::Lanes<troupe::simd::Floats> {
+  using Floats = simd::Floats;
+  using Bits = simd::Bits;
+
+  TROUPE_INLINE static Floats all(float value) { return simd::all(value); }
+  TROUPE_INLINE static Floats sqrt(Floats value) { return simd::sqrt(value); }
+  TROUPE_INLINE static Floats from_integer(Bits value) {
+    return __builtin_convertvector(simd::Ints(value), Floats);
+  }
+  TROUPE_INLINE static Floats look_up(const float* table, Bits index) {
+    Floats found{};
+    simd::unrolled<simd::lanes>([&](int i) TROUPE_INLINE_LAMBDA { found[i] = table[index[i]]; });
+    return found;
+  }
+};
