@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cublas_v2.h>
+#include <cuda_runtime.h>
+
+#include <string_view>
+
+#include "troupe/core/error.hpp"
+
+namespace troupe::cuda {
+
+/// Throws "operation: reason" unless a call to the CUDA runtime succeeded.
+inline void check(cudaError_t status, std::string_view operation) {
+  if (status == cudaSuccess) return;
+  // The runtime also remembers the error, and would report it again to the next code that asks.
+  cudaGetLastError();
+  fail(operation, cudaGetErrorString(status));
+}
+
+inline void check(cublasStatus_t status, std::string_view operation) {
+  if (status != CUBLAS_STATUS_SUCCESS) fail(operation, cublasGetStatusString(status));
+}
+
+}  // namespace troupe::cuda

@@ -1,0 +1,173 @@
+#pragma once
+
+// What nvcc gives device code without an include, as far as sm_75 has it.
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "harness.hpp"
+
+#define __global__
+#define __device__
+#define __host__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+// Only an `extern` declaration can be weak. Any other `__shared__` variable, which the harness
+// could neither measure nor poison, fails to compile: use troupe::cuda::shared_memory.
+#define __shared__ __attribute__((weak))
+
+struct dim3 {
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  constexpr dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1)
+      : x(width), y(height), z(depth) {}
+  unsigned x, y, z;
+};
+
+inline dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+namespace troupe::harness {
+
+/// Aligned as on a GPU, where a misaligned access faults. Here UBSan reports it.
+template <class T>
+struct alignas(4 * sizeof(T)) Four {
+  T x, y, z, w;
+};
+
+/// The `value` of lane `source`. One that does not take part gives poison.
+template <class T>
+T shuffle(unsigned mask, T value, unsigned source, int line) {
+  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= sizeof(std::uint64_t));
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof value);
+  const LaneValues& values = meet_warp(mask, bits, line);
+  bits = (mask >> source & 1U) != 0 ? values[source] : ~std::uint64_t{0};
+  std::memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+/// The lanes in `mask` whose value is `wanted`.
+inline unsigned lanes_with(const LaneValues& values, unsigned mask, std::uint64_t wanted) {
+  unsigned lanes = 0;
+  for (unsigned i = 0; i < values.size(); ++i) lanes |= (values[i] == wanted ? 1U : 0U) << i;
+  return lanes & mask;
+}
+
+}  // namespace troupe::harness
+
+using float4 = troupe::harness::Four<float>;
+using int4 = troupe::harness::Four<int>;
+using uint4 = troupe::harness::Four<unsigned>;
+using uchar4 = troupe::harness::Four<unsigned char>;
+
+inline void __syncthreads(int line = __builtin_LINE()) { troupe::harness::meet_block(false, line); }
+
+inline int __syncthreads_count(int vote, int line = __builtin_LINE()) {
+  return troupe::harness::meet_block(vote != 0, line);
+}
+
+inline void __syncwarp(unsigned mask = ~0U, int line = __builtin_LINE()) {
+  troupe::harness::meet_warp(mask, 0, line);
+}
+
+inline unsigned __ballot_sync(unsigned mask, int vote, int line = __builtin_LINE()) {
+  using namespace troupe::harness;
+  return lanes_with(meet_warp(mask, vote != 0 ? 1 : 0, line), mask, 1);
+}
+
+inline int __any_sync(unsigned mask, int vote, int line = __builtin_LINE()) {
+  return __ballot_sync(mask, vote, line) != 0 ? 1 : 0;
+}
+
+inline int __all_sync(unsigned mask, int vote, int line = __builtin_LINE()) {
+  return __ballot_sync(mask, vote, line) == mask ? 1 : 0;
+}
+
+// A shuffle works within segments of `width` lanes. A lane whose source lies outside keeps its own.
+
+template <class T>
+T __shfl_sync(unsigned mask, T value, int source, int width = 32, int line = __builtin_LINE()) {
+  const unsigned first = troupe::harness::lane() & -width;
+  return troupe::harness::shuffle(mask, value, first + (source & (width - 1)), line);
+}
+
+template <class T>
+T __shfl_up_sync(unsigned mask, T value, unsigned by, int width = 32, int line = __builtin_LINE()) {
+  const unsigned lane = troupe::harness::lane();
+  return troupe::harness::shuffle(mask, value, lane % width >= by ? lane - by : lane, line);
+}
+
+template <class T>
+T __shfl_down_sync(unsigned mask, T value, unsigned by, int width = 32,
+                   int line = __builtin_LINE()) {
+  const unsigned lane = troupe::harness::lane();
+  const bool inside = lane % width + by < static_cast<unsigned>(width);
+  return troupe::harness::shuffle(mask, value, inside ? lane + by : lane, line);
+}
+
+template <class T>
+T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32, int line = __builtin_LINE()) {
+  const unsigned lane = troupe::harness::lane();
+  const unsigned source = lane ^ flip;
+  // Unlike the others, this one may read an earlier segment.
+  return troupe::harness::shuffle(mask, value, source <= (lane | (width - 1)) ? source : lane,
+                                  line);
+}
+
+// One fiber runs at a time, so plain arithmetic is atomic and every write is visible.
+
+inline void __threadfence() {}
+
+template <class T>
+T atomicExch(T* address, std::type_identity_t<T> value) {
+  return std::exchange(*address, value);
+}
+
+template <class T>
+T atomicAdd(T* address, std::type_identity_t<T> value) {
+  return atomicExch(address, *address + value);
+}
+
+template <class T>
+T atomicMin(T* address, std::type_identity_t<T> value) {
+  return atomicExch(address, std::min(*address, value));
+}
+
+template <class T>
+T atomicMax(T* address, std::type_identity_t<T> value) {
+  return atomicExch(address, std::max(*address, value));
+}
+
+template <class T>
+T __ldg(const T* address) {
+  return *address;
+}
+
+template <class T>
+requires std::is_integral_v<T> T min(T a, T b) { return std::min(a, b); }
+
+template <class T>
+requires std::is_integral_v<T> T max(T a, T b) { return std::max(a, b); }
+
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+  const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
+  unsigned result = 0;
+  for (unsigned i = 0; i < 4; ++i) {
+    result |= static_cast<unsigned>(bytes >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
+  }
+  return result;
+}
+
+inline int __popc(unsigned bits) { return std::popcount(bits); }
+inline int __clz(int bits) { return std::countl_zero(static_cast<unsigned>(bits)); }
+inline int __ffs(int bits) { return __builtin_ffs(bits); }
+inline int __float_as_int(float value) { return std::bit_cast<int>(value); }
+inline float __int_as_float(int bits) { return std::bit_cast<float>(bits); }
+
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -1,0 +1,84 @@
+#pragma once
+
+// For tests that run both under the harness and on a GPU.
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+#include "troupe/cuda/check.hpp"
+
+namespace troupe::test {
+
+/// Calls `test` once for each order of threads under the harness, and once on a GPU.
+template <class Test>
+void in_every_order(const Test& test) {
+#ifdef TROUPE_CUDA_HARNESS
+  using harness::Order;
+  for (const Order order : {Order::forward, Order::backward, Order::shuffled}) {
+    harness::order = order;
+    test();
+  }
+#else
+  test();
+#endif
+}
+
+/// Destroys a handle of the CUDA runtime with the call that belongs to it.
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
+
+/// A copy of a vector in device memory.
+template <class T>
+class DeviceArray {
+ public:
+  explicit DeviceArray(const std::vector<T>& values) : size_(values.size()) {
+    void* memory = nullptr;
+    cuda::check(cudaMalloc(&memory, size_ * sizeof(T)), "cudaMalloc");
+    memory_.reset(memory);
+    copy(data(), values.data(), cudaMemcpyHostToDevice);
+  }
+
+  T* data() const { return static_cast<T*>(memory_.get()); }
+
+  std::vector<T> read() const {
+    std::vector<T> values(size_);
+    copy(values.data(), data(), cudaMemcpyDeviceToHost);
+    return values;
+  }
+
+ private:
+  /// Waits on both sides, since a copy is not ordered with the work of non-blocking streams.
+  void copy(T* to, const T* from, cudaMemcpyKind kind) const {
+    cuda::check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+    cuda::check(cudaMemcpy(to, from, size_ * sizeof(T), kind), "cudaMemcpy");
+    cuda::check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+  }
+
+  std::size_t size_;
+  Owned<void*> memory_{nullptr, cudaFree};
+};
+
+inline Owned<cudaStream_t> make_stream() {
+  cudaStream_t stream = nullptr;
+  cuda::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
+  return {stream, cudaStreamDestroy};
+}
+
+/// The graph of what `queue` puts on `stream`.
+template <class Queue>
+Owned<cudaGraphExec_t> capture(cudaStream_t stream, const Queue& queue) {
+  cudaGraph_t graph = nullptr;
+  cuda::check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), "beginning a capture");
+  queue();
+  cuda::check(cudaStreamEndCapture(stream, &graph), "ending a capture");
+  const Owned<cudaGraph_t> owned(graph, cudaGraphDestroy);
+  cudaGraphExec_t executable = nullptr;
+  cuda::check(cudaGraphInstantiate(&executable, graph, 0), "cudaGraphInstantiate");
+  return {executable, cudaGraphExecDestroy};
+}
+
+}  // namespace troupe::test
