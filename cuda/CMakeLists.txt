@@ -1,0 +1,24 @@
+find_package(CUDAToolkit 12 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cu)
+add_library(troupe_cuda STATIC ${sources})
+add_library(troupe::cuda ALIAS troupe_cuda)
+set_target_properties(troupe_cuda PROPERTIES EXPORT_NAME cuda POSITION_INDEPENDENT_CODE ON)
+
+target_include_directories(
+  troupe_cuda
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+if(cuda_std_20 IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
+  target_compile_features(troupe_cuda PUBLIC cuda_std_20)
+else() # CMake before 3.25.2 does not know that nvcc has it.
+  target_compile_options(troupe_cuda PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+endif()
+target_link_libraries(troupe_cuda PUBLIC troupe::troupe CUDA::cudart_static CUDA::cublas)
+
+# BasicView<const T> has a conversion to itself, which nvcc alone remarks on.
+target_compile_options(troupe_cuda PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:--diag-suppress=554>)
+if(PROJECT_IS_TOP_LEVEL)
+  target_compile_options(
+    troupe_cuda PRIVATE --Werror=all-warnings -Xptxas=--warn-on-spills
+                        -Xcompiler=-Wall,-Wextra,-Wshadow)
+endif()
