@@ -2,44 +2,104 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 
-#include "troupe/core/ranking.hpp"
 #include "troupe/core/view.hpp"
+#include "troupe/cpu/kwta/bands.hpp"
+#include "troupe/cpu/kwta/network.hpp"
+#include "troupe/cpu/kwta/pieces.hpp"
+#include "troupe/cpu/kwta/ranks.hpp"
 #include "troupe/cpu/team.hpp"
 
 namespace troupe::cpu {
+namespace selection {
 
-/// Keeps the `k` highest values in each row of each member and zeroes the rest. `y` may be `x`, and
-/// `mask` may be empty.
+/// A network's work for each value grows with the length of its runs, and a search's falls with the
+/// width. This is where they meet.
+inline bool suits_network(Index width, Index k) {
+  return width >= 4 && width <= (std::min(k, width - k) <= 32 ? 512 : 256);
+}
+
+/// From this width threads share each row, if there are too few rows to go round.
+inline constexpr Index shared_width = 131'072;
+
+/// Gives rows to the algorithm that is fastest for their width and number.
+inline void keep_highest(const Rows& rows, Index k, std::byte* scratch) {
+  const Index width = rows.first.width;
+  const bool tiny = width <= std::min<Index>(lanes, 8) && rows.gapless();
+  if (k == width) {
+    for (Index r = 0; r < rows.count; ++r) keep_from(rows[r], -infinity_key, rows[r].x);
+  } else if (rows.count >= lanes && suits_network(width, k) && !tiny) {
+    by_network(rows, k, scratch);
+  } else if (width <= lanes) {
+    by_ranks(rows, k);
+  } else {
+    by_bands(rows, k, scratch);
+  }
+}
+
+inline void keep_masked(const unsigned char* mask, const float* from, float* to, Index count) {
+  if (count < lanes) {
+    for (Index c = 0; c < count; ++c) {
+      to[c] =
+          std::bit_cast<float>(std::bit_cast<std::int32_t>(from[c]) & -std::int32_t{mask[c] != 0});
+    }
+    return;
+  }
+  const auto kept = [&](Index c) TROUPE_INLINE_LAMBDA {
+    return simd::keep(simd::load(from + c), simd::above(simd::load(mask + c, lanes), Floats{}));
+  };
+  const Floats tail = kept(count - lanes);
+  for (Index c = 0; c < count - lanes; c += lanes) simd::store(to + c, kept(c));
+  simd::store(to + count - lanes, tail);
+}
+
+}  // namespace selection
+
+/// Keeps the `k` highest values in each row of each member, bit for bit, and makes the rest +0.
+/// `y` may be `x`, and `mask` may be empty. k is from 1 to the width.
 inline void kwta(Team& team, ConstView x, View y, MaskView mask, Index k) {
-  const auto key = [](float value) { return rank_key(std::bit_cast<std::int32_t>(value)); };
-  team.split({x.members * x.rows, x.size() * 20, x.cols * 4}, [&](Share share) {
-    auto* keys = reinterpret_cast<std::int32_t*>(share.scratch);
-    for (Index i = share.begin; i < share.end; ++i) {
-      const Index m = i / x.rows;
-      const Index r = i % x.rows;
-      std::transform(x.row(m, r), x.row(m, r) + x.cols, keys, key);
-      std::nth_element(keys, keys + x.cols - k, keys + x.cols);
-      const std::int32_t cut = keys[x.cols - k];
-      Index ties = std::count(keys + x.cols - k, keys + x.cols, cut);
-      for (Index c = 0; c < x.cols; ++c) {
-        const float value = x(m, r, c);
-        const bool wins = key(value) > cut || (key(value) == cut && ties-- > 0);
-        y(m, r, c) = wins ? value : 0;
-        if (mask) mask(m, r, c) = wins ? 1 : 0;
-      }
+  using namespace selection;
+  if (!mask) mask = {};
+  const auto row = [&](Index m, Index r) {
+    return Row{x.row(m, r), y.row(m, r), mask.row(m, r), x.cols};
+  };
+  // Values are compared as floats, so denormals must not pass for zero.
+  const simd::FloatMode mode(simd::exact_mode);
+
+  if (const Index rows = x.members * x.rows; x.cols >= shared_width && rows < team.threads()) {
+    for (Index i = 0; i < rows; ++i) by_pieces(team, row(i / x.rows, i % x.rows), k);
+    return;
+  }
+
+  // Threads take whole batches of the network.
+  const bool network = x.rows >= lanes && suits_network(x.cols, k);
+  const Index batch = network ? lanes : 1;
+  const Index batches = network ? x.rows / lanes : x.rows;
+  const Index scratch = network ? network_scratch(x.cols) : bands_scratch(x.cols);
+  // Without a gap, a processor that reads ahead takes the start of the next thread's scratch from
+  // it.
+  constexpr Index gap = 32'768;
+  team.split({x.members * batches, x.size() / lanes * 32, scratch + gap}, [&](Share share) {
+    for (Index m = share.begin / batches; m * batches < share.end; ++m) {
+      const Index first = std::max<Index>(share.begin - m * batches, 0) * batch;
+      const Index end = share.end >= (m + 1) * batches ? x.rows : (share.end - m * batches) * batch;
+      keep_highest({row(m, first), end - first, x.stride, y.stride, mask.stride}, k, share.scratch);
     }
   });
 }
 
-/// Passes `dy` where the mask is set and zero elsewhere. `dx` may be `dy`.
+/// Passes `dy` where the mask is set, and +0 elsewhere. `dx` may be `dy`.
 inline void kwta_gradient(Team& team, ConstMaskView mask, ConstView dy, View dx) {
-  team.for_each_row(dy, 4, [&](Index m, Index r) {
-    simd::for_each_vector(dy.cols, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-      const simd::Floats won = simd::load(mask.row(m, r) + c, count);
-      simd::store(dx.row(m, r) + c, won != 0 ? simd::load(dy.row(m, r) + c, count) : 0, count);
+  if (dy.members == 1 && mask.stride == dy.cols && dy.stride == dy.cols && dx.stride == dy.cols) {
+    return team.split({dy.size(), dy.size() / simd::lanes * 4}, [&](Share share) {
+      selection::keep_masked(mask.data + share.begin, dy.data + share.begin, dx.data + share.begin,
+                             share.end - share.begin);
     });
+  }
+  team.for_each_row(dy, 4, [&](Index m, Index r) {
+    selection::keep_masked(mask.row(m, r), dy.row(m, r), dx.row(m, r), dy.cols);
   });
 }
 
