@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
@@ -40,6 +41,14 @@ inline constexpr Index largest_size = Index{1} << 30;
 
 inline void expect_size(std::string_view operation, const char* name, Index size) {
   expect(size >= 1 && size <= largest_size, operation, name, size, "1 to 2^30");
+}
+
+inline void expect_positive(std::string_view operation, const char* name, double value) {
+  expect(value > 0 && std::isfinite(value), operation, name, value, "a finite number above 0");
+}
+
+inline void expect_not_negative(std::string_view operation, const char* name, double value) {
+  expect(value >= 0 && std::isfinite(value), operation, name, value, "a finite number from 0 up");
 }
 
 inline void expect_fraction(std::string_view operation, const char* name, double value) {

@@ -51,10 +51,15 @@ class Stream {
 };
 
 /// The streams that one seed gives a training run.
-enum class Purpose { network, order, split };
+enum class Purpose { network, order, split, oversampling };
 
 inline Stream stream_for(Purpose purpose, std::uint64_t seed) {
   return Stream(seed).fork(static_cast<Index>(purpose));
+}
+
+/// Where a sampler's draws come from, on every device. Their position is row * groups + group.
+TROUPE_FORMULA Stream mask_stream(Stream layer, std::int64_t step, Index member) {
+  return layer.fork(step).fork(member);
 }
 
 inline constexpr int normal_bits = 12;

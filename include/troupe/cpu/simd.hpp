@@ -138,14 +138,35 @@ TROUPE_INLINE void for_each_vector(Index size, const Body& body) {
   if (first < size) body(first, size - first);
 }
 
+/// Returns its argument, but hides from the optimiser where it came from. g++ would otherwise load
+/// a vector again for each use, or keep a register for each offset from a pointer.
+TROUPE_INLINE const float* opaque(const float* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
+TROUPE_INLINE Floats opaque(Floats value) {
+#ifdef EIGEN_VECTORIZE_SSE2
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
 /// a * b + c, rounded once where the processor can.
 TROUPE_INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
   return Eigen::internal::pmadd<Packet>(a, b, c);
 }
 
+// g++ 12 warns of the deliberately undefined operands inside its own AVX-512 intrinsics.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 TROUPE_INLINE Floats exp(Floats value) { return Eigen::internal::pexp<Packet>(value); }
 TROUPE_INLINE float sum(Floats value) { return Eigen::internal::predux<Packet>(value); }
 TROUPE_INLINE float max(Floats value) { return Eigen::internal::predux_max<Packet>(value); }
+#pragma GCC diagnostic pop
 
 /// Correctly rounded, which Eigen's is not.
 TROUPE_INLINE Floats sqrt(Floats value) {

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cmath>
+#include <optional>
+
+#include "troupe/core/error.hpp"
+#include "troupe/core/step.hpp"
+
+namespace troupe {
+
+/// All the memory of a training run, in one allocation.
+///
+/// A network is built twice. The first time the arena only adds up what is asked of it, so that a
+/// network too large for the device is refused before anything is allocated.
+template <class Device>
+class Arena {
+ public:
+  /// Weights whose update a device may fuse into their gradient come first, then parameters whose
+  /// gradient is always stored. Optimizer state and gradients repeat that layout.
+  enum Region { weights, others, scratch };
+
+  bool allocated() const { return memory_.has_value(); }
+
+  /// Room for `count` floats, or null before `allocate`.
+  float* take(Region region, double count) {
+    const double offset = used_[region];
+    used_[region] += std::ceil(count / 16) * 16;
+    return allocated() ? start_[region] + static_cast<Index>(offset) : nullptr;
+  }
+
+  /// Allocates what has been taken so far, and starts again from the beginning.
+  void allocate(Device& device, int state_slots) {
+    // The extra five cache lines keep a weight and its state out of the same cache set.
+    const double pitch = used_[weights] + used_[others] + 80;
+    const double bytes = (pitch * (state_slots + 2) + used_[scratch]) * sizeof(float);
+    if (bytes > device.capacity()) {
+      fail("Trainer", "the network needs ", bytes / 1e9, " GB; the device has ",
+           device.capacity() / 1e9, " GB");
+    }
+    memory_.emplace(device.allocate(static_cast<Index>(bytes)));
+    pitch_ = static_cast<Index>(pitch);
+    to_gradient_ = pitch_ * (state_slots + 1);
+    start_[weights] = memory_->template as<float>();
+    start_[others] = start_[weights] + static_cast<Index>(used_[weights]);
+    start_[scratch] = start_[weights] + to_gradient_ + pitch_;
+    used_[weights] = used_[others] = used_[scratch] = 0;
+  }
+
+  Parameter parameter(View value) const {
+    View gradient = value;
+    gradient.data += to_gradient_;
+    return {value, gradient, pitch_};
+  }
+
+  /// The parameters from the start of a region to the last of all.
+  ParameterRun run_from(Region region) const {
+    const float* end = start_[others] + static_cast<Index>(used_[others]);
+    return {start_[region], start_[region] + to_gradient_, end - start_[region], pitch_};
+  }
+
+ private:
+  std::optional<typename Device::Memory> memory_;
+  // Counted in doubles, which cannot overflow and are exact for any size that fits.
+  double used_[3] = {};
+  float* start_[3] = {};
+  Index pitch_ = 0;
+  Index to_gradient_ = 0;
+};
+
+}  // namespace troupe

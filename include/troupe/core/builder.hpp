@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "troupe/core/arena.hpp"
+#include "troupe/core/random.hpp"
+#include "troupe/core/tensor.hpp"
+
+namespace troupe {
+
+enum class Initialization {
+  /// Weights and biases uniform in ±1/sqrt(inputs), as in PyTorch.
+  fan_in,
+  /// Weights uniform in ±sqrt(6/(inputs + outputs)), and zero biases.
+  xavier,
+};
+
+/// A parameter starts uniform in `centre` ± `range`.
+struct Uniform {
+  float range = 0;
+  float centre = 0;
+};
+
+/// What a policy may know of the run that it is built for.
+struct Plan {
+  Task task = Task::classification;
+  Index batch = 0;
+  int epochs = 0;
+  Initialization initialization = Initialization::fan_in;
+};
+
+/// What the policies of a network asked their builders for.
+template <class Device>
+struct Ledger {
+  Arena<Device> arena;
+  std::vector<Parameter> parameters;
+  std::vector<std::function<void(Device&, int epochs_done)>> after_epoch;
+};
+
+/// Gives a policy its memory and randomness. `build` runs twice, first to measure: it may keep the
+/// views that it is given, but not read or write them.
+template <class Device>
+class Builder {
+ public:
+  Builder(Device& device, Ledger<Device>& ledger, Plan plan, Index members, Stream stream)
+      : device_(device), ledger_(ledger), plan_(plan), members_(members), stream_(stream) {}
+
+  const Plan& plan() const { return plan_; }
+  Index members() const { return members_; }
+
+  /// Whether a layer built so far learns. If none does, nothing needs a gradient yet.
+  bool has_parameters() const { return has_parameters_; }
+
+  /// A builder for a network of its own beside this one, such as a gate.
+  Builder branch(Index members) { return {device_, ledger_, plan_, members, stream()}; }
+
+  /// A random stream that nothing else uses.
+  Stream stream() { return stream_.fork(streams_++); }
+
+  /// Working memory for a matrix of each member, side by side.
+  template <class T = float>
+  BasicView<T> scratch(Shape shape, Index rows) {
+    return lay_out<T>(Arena<Device>::scratch, shape.members, rows, shape.width, true);
+  }
+
+  /// The same with a row for each sample of a batch.
+  template <class T = float>
+  BasicView<T> batch(Shape shape) {
+    return scratch<T>(shape, plan_.batch);
+  }
+
+  /// A learned matrix for each member. `backward` must write all of its gradient.
+  Parameter parameter(Index rows, Index cols, Uniform start) {
+    return learned(lay_out<float>(Arena<Device>::others, members_, rows, cols, true), start);
+  }
+
+  /// A learned matrix for each member that multiplies `input`. `backward` must pass it to
+  /// `Pass::learn`. Members that share their input lie side by side, and make one wide product.
+  Parameter weights(Shape input, Index cols, Uniform start) {
+    const bool shared = input.members == 1;
+    return learned(lay_out<float>(Arena<Device>::weights, members_, input.width, cols, shared),
+                   start);
+  }
+
+  /// Has `action(device, epochs_done)` called at the end of each epoch.
+  void after_epoch(std::function<void(Device&, int)> action) {
+    if (ledger_.arena.allocated()) ledger_.after_epoch.push_back(std::move(action));
+  }
+
+ private:
+  template <class T>
+  BasicView<T> lay_out(typename Arena<Device>::Region region, Index members, Index rows, Index cols,
+                       bool joined) {
+    expect_size("Trainer", "the width of a layer", cols);
+    expect_size("Trainer", "the height of a layer", rows);
+    const Index stride = padded(joined ? members * cols : cols);
+    const double count = static_cast<double>(stride) * static_cast<double>(rows) *
+                         static_cast<double>(joined ? 1 : members);
+    T* data = reinterpret_cast<T*>(ledger_.arena.take(region, count * sizeof(T) / sizeof(float)));
+    if (joined) return side_by_side(data, members, rows, cols, stride);
+    return {data, members, rows, cols, rows * stride, stride};
+  }
+
+  Parameter learned(View value, Uniform start) {
+    has_parameters_ = true;
+    const Stream source = stream();
+    if (!ledger_.arena.allocated()) return {value, value};
+    const Tensor drawn(value.members, value.rows, value.cols, [&](View to) {
+      for (Index m = 0; m < to.members; ++m) {
+        Draws<float> draws{source.fork(m), 0};
+        for (Index r = 0; r < to.rows; ++r) {
+          for (Index c = 0; c < to.cols; ++c, ++draws.position) {
+            to(m, r, c) = start.centre + start.range * (2 * draws.uniform() - 1);
+          }
+        }
+      }
+    });
+    device_.upload(drawn.view(), value);
+    return ledger_.parameters.emplace_back(ledger_.arena.parameter(value));
+  }
+
+  Device& device_;
+  Ledger<Device>& ledger_;
+  Plan plan_;
+  Index members_;
+  Stream stream_;
+  Index streams_ = 0;
+  bool has_parameters_ = false;
+};
+
+}  // namespace troupe

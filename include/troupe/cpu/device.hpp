@@ -1,0 +1,207 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <span>
+#include <utility>
+
+#include "troupe/cpu/elementwise.hpp"
+#include "troupe/cpu/fused_update.hpp"
+#include "troupe/cpu/groups.hpp"
+#include "troupe/cpu/kwta.hpp"
+#include "troupe/cpu/losses.hpp"
+
+namespace troupe {
+
+/// The CPU as a device. Its public members are what every device offers to policies and trainers.
+///
+/// Views point into memory from `allocate` or a `Tensor`, and those of a batch have their members
+/// side by side. An input of one member serves all members of the output. Kernels check nothing:
+/// shapes are checked once, when a network is built or a model is assembled.
+class Cpu {
+ public:
+  /// 0 threads means as many as this process can keep running.
+  explicit Cpu(int threads = 0) : team_(threads) {}
+
+  /// For work on the host, such as validation.
+  int threads() const { return team_.threads(); }
+
+  // Memory
+
+  using Memory = Buffer;
+
+  static double capacity() { return cpu::memory_bytes(); }
+  /// Zeroed.
+  static Memory allocate(Index bytes) { return Buffer(bytes); }
+
+  static void upload(ConstView from, View to) {
+    for (Index m = 0; m < to.members; ++m) {
+      for (Index r = 0; r < to.rows; ++r) std::copy_n(from.row(m, r), to.cols, to.row(m, r));
+    }
+  }
+  static void download(ConstView from, View to) { upload(from, to); }
+
+  // Training runs
+
+  /// Takes the training data, which stays valid on the host. Inputs are multiplied by `scale`.
+  /// A row of `targets` is the number of its class or its regression values, then its weight.
+  void load(SampleView inputs, float scale, ConstView targets) {
+    inputs_ = inputs, scale_ = scale, targets_ = targets;
+  }
+
+  /// `order` lists the rows of this epoch, and stays valid until it ends.
+  void start_epoch(std::span<const int> order) { order_ = order, tally_ = {}; }
+
+  /// Runs `body`, which calls kernels, as the step for the next `rows` rows. A device may instead
+  /// replay an earlier step of this epoch that had as many rows.
+  template <class Body>
+  void step(Index rows, float rate, const Body& body) {
+    const simd::FloatMode mode(simd::FloatMode::fast);
+    tick_.rate = rate;
+    body();
+    order_ = order_.subspan(static_cast<std::size_t>(rows));
+    ++tick_.step;
+  }
+
+  /// Runs `body` as the next step would, but does not move on. Returns its tally alone.
+  template <class Body>
+  Tally rehearse(const Body& body) {
+    const simd::FloatMode mode(simd::FloatMode::fast);
+    const Tally before = std::exchange(tally_, {});
+    body();
+    return std::exchange(tally_, before);
+  }
+
+  /// Waits for the epoch's steps.
+  Tally finish_epoch() { return tally_; }
+
+  /// Writes the step's inputs and targets.
+  void gather(View x, View targets) {
+    cpu::gather(team_, inputs_, order_, scale_, x);
+    cpu::gather(team_, targets_, order_, 1, targets);
+  }
+
+  /// Adds all of `losses` to the tally.
+  void tally(ConstView losses) {
+    double sum = 0;
+    for (Index r = 0; r < losses.rows; ++r) {
+      for (Index m = 0; m < losses.members; ++m) sum += losses(m, r, 0);
+    }
+    tally_.loss += sum;
+    if (!std::isfinite(sum) && tally_.diverged_at < 0) tally_.diverged_at = tick_.step;
+  }
+
+  // Optimizers
+
+  using Update = std::function<cpu::StepRule(Tick)>;
+
+  template <class Optimizer>
+  static Update compile(Optimizer optimizer) {
+    return [optimizer](Tick tick) { return cpu::StepRule(optimizer, tick); };
+  }
+
+  /// Applies stored gradients.
+  void update(ParameterRun run, const Update& rule) { cpu::update(team_, run, rule(tick_)); }
+
+  /// Scales stored gradients down, if need be, to a Euclidean norm of `limit`.
+  static void clip(ParameterRun run, float limit) { cpu::clip(run, limit); }
+
+  /// Whether the device has `update_weights`.
+  static constexpr bool fuses_update = true;
+
+  /// `weight_gradient` and `update` in one, without storing the gradient.
+  void update_weights(ConstView x, ConstView dy, const Parameter& weights, const Update& rule) {
+    cpu::update_weights(team_, x, dy, weights, rule(tick_));
+  }
+
+  // Linear layers
+
+  /// y = x * weights + bias, then a ReLU if `relu`.
+  void affine(ConstView x, ConstView weights, ConstView bias, bool relu, View y) {
+    cpu::affine(team_, x, weights, bias, relu, y);
+  }
+
+  /// Unless `y` is empty, first takes `dy` back through the ReLU that made `y`, in place. Then sums
+  /// its rows.
+  void bias_gradient(ConstView y, View dy, View gradient) {
+    cpu::bias_gradient(team_, y, dy, gradient);
+  }
+
+  /// dx = dy * transposed weights.
+  void input_gradient(ConstView dy, ConstView weights, View dx) {
+    cpu::input_gradient(team_, dy, weights, dx);
+  }
+
+  /// gradient = transposed x * dy.
+  void weight_gradient(ConstView x, ConstView dy, View gradient) {
+    const cpu::WeightGradient product(x, dy, gradient);
+    cpu::store_product(team_, product.out, product);
+  }
+
+  // Values and groups. In a row of W groups, node j of group i is at column j * W + i.
+
+  /// out = formula(inputs...), value by value.
+  template <class Formula, class... Inputs>
+  void map(Formula formula, View out, Inputs... inputs) {
+    cpu::map(team_, formula, out, ConstView(inputs)...);
+  }
+
+  /// Keeps the k largest of each row. `y` may be `x`, and `mask` may be empty.
+  void kwta(ConstView x, View y, MaskView mask, Index k) { cpu::kwta(team_, x, y, mask, k); }
+
+  /// `dx` may be `dy`.
+  void kwta_gradient(ConstMaskView mask, ConstView dy, View dx) {
+    cpu::kwta_gradient(team_, mask, dy, dx);
+  }
+
+  /// Each group's nodes, times this step's masks, summed.
+  template <class Masks>
+  void sample(Masks sampler, Stream stream, ConstView nodes, View y) {
+    cpu::sample(team_, sampler, stream, tick_.step, nodes, y);
+  }
+
+  template <class Masks>
+  void sample_gradient(Masks sampler, Stream stream, ConstView dy, View nodes) {
+    cpu::sample_gradient(team_, sampler, stream, tick_.step, dy, nodes);
+  }
+
+  /// Each group's sum, times `scale`.
+  void sum_groups(ConstView nodes, float scale, View out) {
+    cpu::sum_groups(team_, nodes, scale, out);
+  }
+
+  /// Sets each node to the mean of its group.
+  void average_groups(View nodes, Index group) { cpu::average_groups(team_, nodes, group); }
+
+  // Outputs
+
+  void softmax(ConstView x, View y) { cpu::softmax(team_, x, y); }
+
+  /// Each member's loss on each row, times the row's weight, and the gradient of their mean over
+  /// rows.
+  void loss(Loss objective, ConstView outputs, ConstView targets, View losses, View gradient) {
+    if (objective.task == Task::regression) {
+      return cpu::squared_error(team_, outputs, targets, losses, gradient);
+    }
+    cpu::cross_entropy(team_, objective.smoothing, outputs, targets, losses, gradient);
+  }
+
+  /// Multiplies each expert's `losses` and `df` by its weight on that row, and writes the gradient
+  /// of the scores. The weights are softmax(scores) or, if `hard`, one-hot argmax over the number
+  /// of experts, which has no gradient.
+  void weigh_experts(ConstView scores, bool hard, View losses, View df, View gradient) {
+    cpu::weigh_experts(team_, scores, hard, losses, df, gradient);
+  }
+
+ private:
+  cpu::Team team_;
+  SampleView inputs_;
+  float scale_ = 1;
+  ConstView targets_;
+  std::span<const int> order_;
+  Tick tick_;
+  Tally tally_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,84 @@
+#pragma once
+
+// Kernels over groups of nodes. In a row of W groups, node j of group i is at column j * W + i.
+
+#include "troupe/core/random.hpp"
+#include "troupe/cpu/team.hpp"
+
+namespace troupe::cpu {
+
+/// Calls `body(member, row, first, count, draws)` for each vector of groups.
+template <class Body>
+void for_each_draw(Team& team, ConstView groups, Index nodes, Stream stream, std::int64_t step,
+                   const Body& body) {
+  const float* quantiles = normal_quantiles().data();
+  team.for_each_row(groups, 12 + 8 * nodes, [&](Index m, Index r) {
+    const Stream masks = mask_stream(stream, step, m);
+    const Body local = body;  // A copy, which the stores cannot alias.
+    const Index width = groups.cols;
+    simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+      const auto position = simd::Bits(simd::iota()) + static_cast<std::uint32_t>(r * width + c);
+      local(m, r, c, count, Draws<simd::Floats>{masks, position, quantiles});
+    });
+  });
+}
+
+template <class Masks>
+void sample(Team& team, Masks sampler, Stream stream, std::int64_t step, ConstView nodes, View y) {
+  for_each_draw(
+      team, y, sampler.nodes(), stream, step,
+      [=](Index m, Index r, Index c, Index count, const auto& draws) TROUPE_INLINE_LAMBDA {
+        simd::Floats sum{};
+        for (int j = 0; j < sampler.nodes(); ++j) {
+          sum += sampler.mask(draws, j) * simd::load(&nodes(m, r, j * y.cols + c), count);
+        }
+        simd::store(&y(m, r, c), sum, count);
+      });
+}
+
+template <class Masks>
+void sample_gradient(Team& team, Masks sampler, Stream stream, std::int64_t step, ConstView dy,
+                     View nodes) {
+  for_each_draw(
+      team, dy, sampler.nodes(), stream, step,
+      [=](Index m, Index r, Index c, Index count, const auto& draws) TROUPE_INLINE_LAMBDA {
+        const simd::Floats gradient = simd::load(&dy(m, r, c), count);
+        for (int j = 0; j < sampler.nodes(); ++j) {
+          simd::store(&nodes(m, r, j * dy.cols + c), sampler.mask(draws, j) * gradient, count);
+        }
+      });
+}
+
+/// Calls `body(member, row, first, count, sum)` for each vector of groups.
+template <class Body>
+void for_each_group_sum(Team& team, ConstView nodes, Index width, const Body& body) {
+  team.for_each_row(nodes, 3, [&](Index m, Index r) {
+    const float* row = nodes.row(m, r);
+    const Index end = nodes.cols;
+    simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+      simd::Floats sum{};
+      for (Index node = c; node < end; node += width) sum += simd::load(row + node, count);
+      body(m, r, c, count, sum);
+    });
+  });
+}
+
+inline void sum_groups(Team& team, ConstView nodes, float scale, View out) {
+  for_each_group_sum(team, nodes, out.cols,
+                     [=](Index m, Index r, Index c, Index count, simd::Floats sum)
+                         TROUPE_INLINE_LAMBDA { simd::store(&out(m, r, c), sum * scale, count); });
+}
+
+inline void average_groups(Team& team, View nodes, Index group) {
+  const Index width = nodes.cols / group;
+  const float scale = 1 / static_cast<float>(group);
+  for_each_group_sum(team, nodes, width,
+                     [=](Index m, Index r, Index c, Index count, simd::Floats sum)
+                         TROUPE_INLINE_LAMBDA {
+                           for (Index node = c; node < nodes.cols; node += width) {
+                             simd::store(&nodes(m, r, node), sum * scale, count);
+                           }
+                         });
+}
+
+}  // namespace troupe::cpu
