@@ -1,0 +1,114 @@
+#pragma once
+
+// Prediction alone. It needs Eigen only.
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "troupe/model/workspace.hpp"
+
+namespace troupe {
+
+/// A trained network, folded for prediction. It never changes: copies are cheap, and threads may
+/// share one.
+class Model {
+ public:
+  /// Throws unless the parts fit together.
+  explicit Model(ModelParts parts)
+      : outputs_(check(parts)), parts_(std::make_shared<const ModelParts>(std::move(parts))) {}
+
+  const ModelParts& parts() const { return *parts_; }
+  Task task() const { return parts_->task; }
+  Index features() const { return parts_->features; }
+  Index outputs() const { return outputs_.width; }
+  Index members() const { return outputs_.members; }
+  /// The label of each column of `predict`, in ascending order.
+  const std::vector<int>& labels() const { return parts_->labels; }
+  bool has_gate() const { return !parts_->gate.empty(); }
+
+  /// How many learned values it holds.
+  Index parameters() const {
+    Index count = 0;
+    for (const Operations* part : {&parts_->members, &parts_->gate, &parts_->head}) {
+      for (const Operation& operation : *part) {
+        for (const Tensor& tensor : operation.tensors()) count += tensor.view().size();
+      }
+    }
+    return count;
+  }
+
+  /// Writes each row's class probabilities or regression values. After a first call with this
+  /// workspace it allocates nothing.
+  template <class Device>
+  void predict(const Samples& x, Eigen::Ref<Matrix> out, WorkspaceOn<Device>& workspace) const {
+    if (out.rows() != x.rows() || out.cols() != outputs()) {
+      fail("predict", "the output is ", out.rows(), " x ", out.cols(), "; expected ", x.rows(),
+           " x ", outputs());
+    }
+    workspace.for_each_block(parts_, x.view(), [&](std::span<const int> rows) {
+      if (has_gate()) return workspace.run_chosen(x.view(), rows, view_of(out));
+      workspace.run_all(x.view(), rows, true, view_of(out));
+    });
+  }
+
+  template <class Device = Cpu>
+  Matrix predict(const Samples& x, Device device = Device()) const {
+    Matrix out(x.rows(), outputs());
+    WorkspaceOn<Device> workspace(std::move(device));
+    predict(x, out, workspace);
+    return out;
+  }
+
+  /// The label of each row's highest probability.
+  template <class Device = Cpu>
+  Eigen::VectorXi classify(const Samples& x, Device device = Device()) const {
+    return labels_of(predict(x, std::move(device)));
+  }
+
+  /// The label of each row's highest score. A tie goes to the lower label.
+  Eigen::VectorXi labels_of(const Matrix& scores) const {
+    if (task() != Task::classification) fail("classify", "this is a regression model; use predict");
+    if (scores.cols() != outputs()) {
+      fail("classify", "there are ", scores.cols(), " scores in a row; expected ", outputs());
+    }
+    Eigen::VectorXi result(scores.rows());
+    for (Index r = 0; r < scores.rows(); ++r) {
+      const float* row = &scores(r, 0);
+      result[r] = labels()[std::max_element(row, row + outputs()) - row];
+    }
+    return result;
+  }
+
+  /// Each member's logits, or its regression values.
+  template <class Device = Cpu>
+  std::vector<Matrix> member_outputs(const Samples& x, Device device = Device()) const {
+    Matrix all(x.rows(), members() * outputs());
+    const View out = side_by_side(all.data(), members(), x.rows(), outputs(), all.cols());
+    WorkspaceOn<Device> workspace(std::move(device));
+    workspace.for_each_block(parts_, x.view(), [&](std::span<const int> rows) {
+      workspace.run_all(x.view(), rows, false, out);
+    });
+    std::vector<Matrix> each(static_cast<std::size_t>(members()), Matrix(x.rows(), outputs()));
+    for (Index m = 0; m < members(); ++m) Cpu::download(out.member(m), view_of(each[m]));
+    return each;
+  }
+
+  /// The member that a mixture of experts picks for each row.
+  template <class Device = Cpu>
+  Eigen::VectorXi experts(const Samples& x, Device device = Device()) const {
+    if (!has_gate()) fail("experts", "this model has no gate; expected one from GatedArgmax");
+    Eigen::VectorXi picks(x.rows());
+    WorkspaceOn<Device> workspace(std::move(device));
+    workspace.for_each_block(parts_, x.view(), [&](std::span<const int> rows) {
+      std::ranges::copy(workspace.route(x.view(), rows), picks.data() + rows[0]);
+    });
+    return picks;
+  }
+
+ private:
+  Shape outputs_;
+  std::shared_ptr<const ModelParts> parts_;
+};
+
+}  // namespace troupe

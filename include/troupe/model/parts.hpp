@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "troupe/core/operation.hpp"
+#include "troupe/data/samples.hpp"
+
+namespace troupe {
+
+/// All that a model is.
+struct ModelParts {
+  Task task = Task::classification;
+  Index features = 0;
+  /// Inputs are multiplied by this first.
+  float input_scale = 1;
+  /// The label of each output, in ascending order. Empty for regression.
+  std::vector<int> labels{};
+  /// From a sample to each member's outputs.
+  Operations members{};
+  /// From a sample to a score for each member, or empty. With a gate, only the member with the
+  /// highest score runs.
+  Operations gate{};
+  /// From the members' outputs to one prediction.
+  Operations head{};
+  /// From standardised outputs to the target's units, or empty.
+  Operations units{};
+};
+
+/// The shape that `operations` make of `input`. Throws if they do not fit together.
+inline Shape shape_after(const Operations& operations, Shape input) {
+  for (const Operation& operation : operations) {
+    input = operation.shape(input);
+    expect_size(operation.name(), "the number of members", input.members);
+    expect_size(operation.name(), "the width", input.width);
+  }
+  return input;
+}
+
+inline bool all_finite(const Operations& operations) {
+  for (const Operation& operation : operations) {
+    for (const Tensor& tensor : operation.tensors()) {
+      const ConstView values = tensor.view().joined();
+      for (Index row = 0; row < values.rows; ++row) {
+        if (find_not_finite(values.row(0, row), values.cols) != nullptr) return false;
+      }
+    }
+  }
+  return true;
+}
+
+inline bool all_finite(const ModelParts& parts) {
+  return all_finite(parts.members) && all_finite(parts.gate) && all_finite(parts.head) &&
+         all_finite(parts.units);
+}
+
+/// Throws unless the parts make a whole model. Returns the shape of the members' outputs.
+inline Shape check(const ModelParts& parts) {
+  const auto expect_shape = [](const char* part, Shape found, Index members, Index width) {
+    if (found == Shape{members, width}) return;
+    fail("Model", "the shape after its ", part, " is ", found.members, " x ", found.width,
+         "; expected ", members, " x ", width);
+  };
+  expect_size("Model", "the number of features", parts.features);
+  expect_positive("Model", "the input scale", parts.input_scale);
+  if (!all_finite(parts)) fail("Model", "a weight is NaN or infinite; expected finite numbers");
+
+  const Shape input{1, parts.features};
+  const Shape outputs = shape_after(parts.members, input);
+  const bool gated = !parts.gate.empty();
+  if (gated) expect_shape("gate", shape_after(parts.gate, input), 1, outputs.members);
+  const Shape one{1, outputs.width};
+  expect_shape("head", shape_after(parts.head, gated ? one : outputs), 1, outputs.width);
+  expect_shape("units", shape_after(parts.units, one), 1, outputs.width);
+  expect_shape("units", shape_after(parts.units, outputs), outputs.members, outputs.width);
+
+  const Index labels = parts.task == Task::classification ? outputs.width : 0;
+  if (std::ssize(parts.labels) != labels) {
+    fail("Model", "it has ", parts.labels.size(), " labels; expected ", labels);
+  }
+  if (std::adjacent_find(parts.labels.begin(), parts.labels.end(), std::greater_equal{}) !=
+      parts.labels.end()) {
+    fail("Model", "its labels repeat or are out of order; expected ascending labels");
+  }
+  return outputs;
+}
+
+}  // namespace troupe

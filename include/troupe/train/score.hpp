@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <span>
+
+#include "troupe/data/dataset.hpp"
+#include "troupe/model.hpp"
+
+namespace troupe {
+
+struct Score {
+  /// Mean cross-entropy, or mean squared error in the target's units.
+  double loss = 0;
+  /// The fraction of rows classified rightly; 0 for regression.
+  double accuracy = 0;
+};
+
+/// Scores a model on a subset of the data that it was trained on.
+inline Score score(const Model& model, const Dataset& data, Workspace& workspace) {
+  constexpr Index block = 512;
+  Matrix x(std::min(block, data.size()), data.features());
+  Matrix predictions(x.rows(), data.outputs());
+  cpu::Team one_thread(1);
+  Score total;
+  for (Index first = 0; first < data.size(); first += block) {
+    const Index count = std::min(block, data.size() - first);
+    const auto rows = std::span(data.rows()).subspan(first, count);
+    cpu::gather(one_thread, data.inputs().view(), rows, 1, view_of(x).top(count));
+    model.predict(x.topRows(count), predictions.topRows(count), workspace);
+    for (Index i = 0; i < count; ++i) {
+      const float* predicted = &predictions(i, 0);
+      const float* target = &data.targets()(rows[i], 0);
+      const double weight = data.weight(rows[i]);
+      if (data.task() == Task::regression) {
+        for (Index c = 0; c < data.outputs(); ++c) {
+          total.loss += weight * std::pow(double{predicted[c]} - target[c], 2);
+        }
+      } else {
+        const float* truth = predicted + static_cast<Index>(*target);
+        total.loss -= weight * std::log(std::max(*truth, std::numeric_limits<float>::min()));
+        if (std::max_element(predicted, predicted + data.outputs()) == truth)
+          total.accuracy += weight;
+      }
+    }
+  }
+  const double size = data.total_weight();
+  return {total.loss / size, total.accuracy / size};
+}
+
+}  // namespace troupe

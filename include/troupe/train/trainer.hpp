@@ -1,0 +1,212 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "troupe/combiners/ensemble.hpp"
+#include "troupe/model.hpp"
+#include "troupe/optimizers/optimizer.hpp"
+#include "troupe/train/targets.hpp"
+
+namespace troupe {
+
+struct TrainerOptions {
+  /// How many epochs are planned. Bagging sets its averaging interval by it.
+  int epochs = 20;
+  Index batch = 100;
+  std::uint64_t seed = 0;
+  Initialization initialization = Initialization::fan_in;
+  /// Limits the Euclidean norm of the whole gradient. It must then be stored, which is slower.
+  std::optional<float> clip{};
+  /// The share of a label's probability that is spread evenly over all classes.
+  float label_smoothing = 0;
+};
+
+/// A network in training, with its data and optimizer:
+///
+///     trainer.start_epoch();
+///     while (trainer.steps_left() > 0) trainer.step();
+///     const double loss = trainer.finish_epoch();
+///
+/// It is compiled once for each device, whatever the network and optimizer.
+template <class Device = Cpu>
+class Trainer {
+ public:
+  Trainer(const std::type_identity_t<Network<Device>>& network, Dataset data,
+          std::type_identity_t<AnyOptimizerOn<Device>> optimizer, TrainerOptions options = {},
+          Device device = Device())
+      : device_(std::move(device)),
+        data_(std::move(data)),
+        optimizer_(std::move(optimizer)),
+        options_(checked(options, data_)),
+        targets_(training_targets(data_)),
+        built_(measure_and_build(network)) {
+    device_.load(data_.inputs().view(), data_.inputs().scale(), view_of(targets_.values));
+  }
+
+  /// Starts an epoch that uses every row once, in a new random order.
+  void start_epoch() {
+    order_ = data_.rows();
+    shuffle(std::span(order_), stream_for(Purpose::order, options_.seed).fork(epochs_));
+    begin();
+  }
+
+  /// Starts an epoch over these rows of the data's inputs, in this order.
+  void start_epoch(std::vector<int> rows) {
+    expect_size("Trainer", "the number of rows", std::ssize(rows));
+    order_ = data_.subset(std::move(rows)).rows();
+    begin();
+  }
+
+  Index steps_left() const { return divide_up(rows_left_, options_.batch); }
+
+  /// Trains on the epoch's next batch. It allocates nothing, and does not wait for the device.
+  void step(float rate) {
+    expect_not_negative("Trainer::step", "the rate", rate);
+    const Index rows = next_rows();
+    device_.step(rows, rate, [&] {
+      const bool fused = Device::fuses_update && !options_.clip;
+      differentiate(rows, fused ? &optimizer_.update : nullptr);
+      const auto stored =
+          ledger_.arena.run_from(fused ? Arena<Device>::others : Arena<Device>::weights);
+      if (options_.clip) device_.clip(stored, *options_.clip);
+      device_.update(stored, optimizer_.update);
+    });
+    rows_left_ -= rows;
+    ++steps_;
+    trained_in_ = epochs_;
+  }
+
+  void step() { step(optimizer_.rate); }
+
+  /// Returns the mean training loss of the epoch's steps. Throws if one was not finite.
+  double finish_epoch() {
+    const Index rows = std::ssize(order_) - rows_left_;
+    if (rows == 0) fail("Trainer::finish_epoch", "no step was taken; expected at least one");
+    const Tally tally = device_.finish_epoch();
+    if (tally.diverged_at >= 0) diverged("the loss", tally.diverged_at + 1);
+    order_.clear();
+    rows_left_ = 0;
+    ++epochs_;
+    for (const auto& action : ledger_.after_epoch) action(device_, epochs_);
+    return tally.loss / static_cast<double>(rows);
+  }
+
+  /// Stores the next batch's gradient in `parameters()` and returns its loss. Nothing is updated,
+  /// and the next step sees the same batch and masks.
+  double gradient() {
+    const Index rows = next_rows();
+    return device_.rehearse([&] { differentiate(rows, nullptr); }).loss / static_cast<double>(rows);
+  }
+
+  /// The network as it stands, folded for prediction.
+  Model model() {
+    Combination combination{data_.task(), trained_in_};
+    built_.combiner.fold(device_, combination);
+    ModelParts parts{.task = data_.task(),
+                     .features = data_.features(),
+                     .input_scale = data_.inputs().scale(),
+                     .labels = data_.labels(),
+                     .gate = std::move(combination.gate),
+                     .head = std::move(combination.head),
+                     .units = targets_.units};
+    built_.members.fold(device_, parts.members);
+    if (!all_finite(parts)) diverged("a weight", steps_);
+    return Model(std::move(parts));
+  }
+
+  /// In the device's memory, in the order in which the members and then the combiner made them.
+  const std::vector<Parameter>& parameters() const { return ledger_.parameters; }
+  Device& device() { return device_; }
+  float rate() const { return optimizer_.rate; }
+  std::int64_t steps() const { return steps_; }
+
+ private:
+  struct Built {
+    typename Network<Device>::Member members;
+    typename AnyCombinerOn<Device>::Trainable combiner;
+    View x, targets, f, df, losses;
+  };
+
+  static TrainerOptions checked(TrainerOptions options, const Dataset& data) {
+    expect_size("Trainer", "the number of rows", data.size());
+    expect_size("Trainer", "epochs", options.epochs);
+    expect_size("Trainer", "batch", options.batch);
+    if (options.clip) expect_positive("Trainer", "clip", *options.clip);
+    expect_below_one("Trainer", "label_smoothing", options.label_smoothing);
+    options.batch = std::min(options.batch, data.size());
+    return options;
+  }
+
+  Built measure_and_build(const Network<Device>& network) {
+    build(network);
+    ledger_.arena.allocate(device_, optimizer_.slots);
+    return build(network);
+  }
+
+  Built build(const Network<Device>& network) {
+    const Plan plan{data_.task(), options_.batch, options_.epochs, options_.initialization};
+    Builder<Device> root(device_, ledger_, plan, 1, stream_for(Purpose::network, options_.seed));
+    auto for_members = root.branch(network.members);
+    const Shape input{1, data_.features()};
+    auto members = network.build_member(for_members, input, data_.outputs());
+    const Shape output = members.shape;
+    const auto another = [&](Builder<Device>& builder, Index outputs) {
+      auto alone = builder.branch(1);
+      return network.build_member(alone, input, outputs);
+    };
+    return {.members = std::move(members),
+            .combiner = network.combiner.build(root, {input, output, another}),
+            .x = root.batch(input),
+            .targets = root.batch({1, targets_.values.cols()}),
+            .f = root.batch(output),
+            .df = root.batch(output),
+            .losses = root.batch({output.members, 1})};
+  }
+
+  void differentiate(Index rows, const typename Device::Update* fused_update) {
+    const View x = built_.x.top(rows);
+    const View targets = built_.targets.top(rows);
+    const Loss objective{data_.task(), options_.label_smoothing};
+    Pass<Device> pass{device_,     rows, epochs_, objective, targets, built_.losses.top(rows),
+                      fused_update};
+    device_.gather(x, targets);
+    built_.members.forward(pass, x, pass(built_.f));
+    built_.combiner.train(pass, x, pass(built_.f), pass(built_.df));
+    device_.tally(pass.losses);
+    built_.members.backward(pass, x, pass(built_.f), pass(built_.df), View{});
+  }
+
+  void begin() {
+    rows_left_ = std::ssize(order_);
+    device_.start_epoch(order_);
+  }
+
+  Index next_rows() const {
+    if (rows_left_ == 0) fail("Trainer", "no batch is left; expected start_epoch() first");
+    return std::min(rows_left_, options_.batch);
+  }
+
+  [[noreturn]] static void diverged(const char* what, std::int64_t step) {
+    fail("Trainer", "training diverged: ", what, " is not finite at step ", step,
+         "; lower the rate, or scale the inputs down");
+  }
+
+  Device device_;
+  Dataset data_;
+  AnyOptimizerOn<Device> optimizer_;
+  TrainerOptions options_;
+  TrainingTargets targets_;
+  Ledger<Device> ledger_;
+  Built built_;
+  std::vector<int> order_;
+  Index rows_left_ = 0;
+  std::int64_t steps_ = 0;
+  int epochs_ = 0;
+  int trained_in_ = 0;
+};
+
+}  // namespace troupe
