@@ -1,0 +1,33 @@
+# find_package(troupe [COMPONENTS io cuda]). troupe::troupe and troupe::native always come.
+
+include(CMakeFindDependencyMacro)
+include(${CMAKE_CURRENT_LIST_DIR}/find_eigen.cmake)
+find_dependency(Threads)
+include(${CMAKE_CURRENT_LIST_DIR}/troupe-core.cmake)
+
+set(troupe_io_needs ZLIB nlohmann_json)
+set(troupe_cuda_needs CUDAToolkit)
+
+foreach(troupe_part IN LISTS troupe_FIND_COMPONENTS)
+  set(troupe_lack "")
+  foreach(troupe_need IN LISTS troupe_${troupe_part}_needs)
+    find_package(${troupe_need} QUIET)
+    if(NOT ${troupe_need}_FOUND)
+      set(troupe_lack "needs ${troupe_need}, which was not found")
+    endif()
+  endforeach()
+  if(NOT EXISTS ${CMAKE_CURRENT_LIST_DIR}/troupe-${troupe_part}.cmake)
+    set(troupe_lack "is not part of this installation")
+  endif()
+
+  if(troupe_lack STREQUAL "")
+    include(${CMAKE_CURRENT_LIST_DIR}/troupe-${troupe_part}.cmake)
+    set(troupe_${troupe_part}_FOUND TRUE)
+  else()
+    set(troupe_${troupe_part}_FOUND FALSE)
+    if(troupe_FIND_REQUIRED_${troupe_part})
+      set(troupe_FOUND FALSE)
+      set(troupe_NOT_FOUND_MESSAGE "The component ${troupe_part} ${troupe_lack}.")
+    endif()
+  endif()
+endforeach()
