@@ -1,0 +1,72 @@
+#pragma once
+
+// Folders laid out like MNIST's. Names tell training from test files; content tells images from
+// labels.
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "troupe/io/array_data.hpp"
+
+namespace troupe {
+
+/// It has at least one of the two.
+struct ImageFolder {
+  std::optional<LabelledFiles> train;
+  std::optional<LabelledFiles> test;
+};
+
+namespace folders {
+
+namespace fs = std::filesystem;
+
+/// The test or the training files among `paths`.
+inline std::optional<LabelledFiles> find_split(const std::vector<fs::path>& paths, bool test) {
+  LabelledFiles found;
+  for (const fs::path& path : paths) {
+    std::string name = path.filename().string();
+    for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
+    if (name.starts_with('.') || !(test ? has("test") || has("t10k") : has("train"))) continue;
+    InputFile file(path);
+    if (!is_array(file)) continue;
+    const bool labels = read_array_header(file).shape.size() == 1 || has("label");
+    fs::path& slot = labels ? found.labels : found.samples;
+    // Unpacking often leaves the archive behind. Paths are sorted, so it comes second.
+    if (!slot.empty() && path.extension() == ".gz" && path.stem() == slot.filename()) continue;
+    if (!slot.empty()) {
+      fail(path.parent_path().string(), "holds both ", slot.filename(), " and ", path.filename(),
+           "; name the files to use");
+    }
+    slot = path;
+  }
+  if (found.samples.empty() && found.labels.empty()) return {};
+  if (found.labels.empty()) fail(found.samples.string(), "has no file of labels beside it");
+  if (found.samples.empty()) fail(found.labels.string(), "has no file of images beside it");
+  return found;
+}
+
+}  // namespace folders
+
+/// Finds the IDX or NPY files whose names hold "train", and "test" or "t10k".
+inline ImageFolder find_image_files(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::vector<std::filesystem::path> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (std::error_code unknown; entry.is_regular_file(unknown)) paths.push_back(entry.path());
+  }
+  if (error) fail(folder.string(), "cannot be listed: ", error.message());
+  std::ranges::sort(paths);
+  ImageFolder found{folders::find_split(paths, false), folders::find_split(paths, true)};
+  if (!found.train && !found.test) {
+    fail(folder.string(),
+         "holds no data set; expected IDX or NPY files with names such as "
+         "train-images-idx3-ubyte and train-labels-idx1-ubyte");
+  }
+  return found;
+}
+
+}  // namespace troupe
