@@ -73,7 +73,8 @@ void kwta(ConstView x, View y, MaskView mask, Index k, cudaStream_t stream) {
   if (threads <= most_threads && bytes <= most_bytes) {
     return run(kwta_tiled<widest_span, BlockGroup, most_threads>, rows, threads, bytes);
   }
-  run(kwta_streamed<most_threads>, rows, most_threads, sizeof(StreamedRow<most_threads>::Shared));
+  run(mask ? streamed::kwta<true> : streamed::kwta<false>, rows, streamed::threads,
+      sizeof(streamed::Shared));
 }
 
 void kwta_gradient(ConstMaskView mask, ConstView dy, View dx, cudaStream_t stream) {

@@ -1,7 +1,8 @@
 #include "troupe/cuda/kwta.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <bit>
 #include <span>
 #include <vector>
 
@@ -82,7 +83,8 @@ Result on_device(const Layout& layout, const Floats& input, Index k) {
 /// The first index at which the bits differ, or -1.
 template <class T>
 Index difference(const std::vector<T>& a, const std::vector<T>& b) {
-  const auto same = [](T p, T q) { return std::memcmp(&p, &q, sizeof p) == 0; };
+  using Bits = std::array<char, sizeof(T)>;
+  const auto same = [](T p, T q) { return std::bit_cast<Bits>(p) == std::bit_cast<Bits>(q); };
   const auto found = std::mismatch(a.begin(), a.end(), b.begin(), b.end(), same).first;
   return found == a.end() ? -1 : found - a.begin();
 }
@@ -119,7 +121,8 @@ TEST_CASE("CUDA kWTA matches the reference on both sides of each kernel's limit"
 TEST_CASE("CUDA kWTA matches the reference around the size of shared memory") {
   // 64 KB hold 15 tiles, and no block has more than 32.
   const Index width = GENERATE(15360, 15361, 32768, 32769);
-  check_against_reference({1, patterns, width}, width * 3 / 4);
+  for (const Index k : {width / 10, width * 3 / 4})
+    check_against_reference({1, patterns, width}, k);
   for (const Index k : {Index{1}, Index{100}, width}) check_against_reference({1, 2, width}, k, k);
 }
 

@@ -1,5 +1,6 @@
 // Streams, events and graphs. One capture may be under way at a time.
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <set>
@@ -36,7 +37,7 @@ void run_early(const std::vector<Node>& nodes, std::size_t i, std::vector<bool>&
   if (done[i]) return;
   done[i] = true;
   const Past& past = nodes[i].past;
-  for (auto j = past.rbegin(); j != past.rend(); ++j) run_early(nodes, *j, done);
+  std::for_each(past.rbegin(), past.rend(), [&](std::size_t j) { run_early(nodes, j, done); });
   nodes[i].work();
 }
 

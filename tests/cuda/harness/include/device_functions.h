@@ -144,6 +144,18 @@ T atomicMax(T* address, std::type_identity_t<T> value) {
   return atomicExch(address, std::max(*address, value));
 }
 
+// Hints for the cache.
+
+template <class T>
+void __stcs(T* address, std::type_identity_t<T> value) {
+  *address = value;
+}
+
+template <class T>
+T __ldcs(const T* address) {
+  return *address;
+}
+
 template <class T>
 T __ldg(const T* address) {
   return *address;
