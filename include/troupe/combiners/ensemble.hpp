@@ -35,12 +35,9 @@ struct Network {
       : members(ensemble.members), combiner(ensemble.combiner) {
     expect_size("Ensemble", "members", members);
     // A Sequential of one Sequential deduces to a copy, so this wraps only a lone layer.
-    build_member = [hidden = Sequential{ensemble.member}](auto& builder, Shape input, Index width) {
-      if constexpr (std::is_void_v<decltype(hidden.build(builder, input, Dense{width}))>) {
-        return AnyLayerOn<Device>(Dense{}).build(builder, input);  // Reached only after an error.
-      } else {
-        return Member::of(hidden.build(builder, input, Dense{width}));
-      }
+    const Sequential hidden{ensemble.member};
+    build_member = [hidden](Builder<Device>& builder, Shape input, Index outputs) {
+      return Member::of(hidden.build(builder, input, Dense{outputs}));
     };
   }
 

@@ -48,11 +48,21 @@ struct Bagged {
   };
 
   template <class Device>
-  Trainable build(Builder<Device>& builder, Shape input) const {
+  auto build(Builder<Device>& builder, Shape input) const {
     static_assert(std::same_as<Inner, Dense>, "troupe: Bagged takes a Dense layer first.");
     static_assert(Sampler<GroupSampler>,
                   "troupe: this is not a sampler. A sampler, such as SingleOut{.group = 4}, has "
                   "the const methods `nodes()`, `mean()` and `mask(draws, node)`.");
+    if constexpr (std::same_as<Inner, Dense> && Sampler<GroupSampler>) {
+      return build_groups(builder, input);
+    } else {
+      return Rejected{};
+    }
+  }
+
+ private:
+  template <class Device>
+  Trainable build_groups(Builder<Device>& builder, Shape input) const {
     if constexpr (requires { sampler.validate(); }) sampler.validate();
     const Index group = sampler.nodes();
     expect_size("Bagged", "the sampler's nodes()", group);

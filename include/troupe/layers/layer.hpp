@@ -47,6 +47,15 @@ consteval bool check_layer() {
   return Layer<T, Device>;
 }
 
+/// What `build` returns once a check has failed, so that no second error follows from the first.
+struct Rejected {
+  Shape shape;
+
+  static void forward(const auto&...) {}
+  static void backward(const auto&...) {}
+  static void fold(const auto&...) {}
+};
+
 /// Asks a built layer to end in a ReLU, which saves a pass over its output. It need not be able to.
 template <class Trainable>
 bool absorb_relu(Trainable& layer) {

@@ -76,6 +76,8 @@ struct Sequential {
         return append(builder, first.build(builder, input), rest...);
       };
       return std::apply([&](const auto&... each) { return chain(each..., last...); }, layers);
+    } else {
+      return Rejected{};
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <type_traits>
+#include <utility>
 
 #include "troupe/core/error.hpp"
 #include "troupe/core/lanes.hpp"
@@ -21,9 +22,9 @@ class Cpu;
 /// `rule(V& weight, V gradient, State<V, slots>& state)` is a template on the lane type.
 template <class T>
 concept ElementOptimizer = std::is_trivially_copyable_v<T> &&
-    requires(const T& optimizer, Tick tick, float weight, State<float, T::slots> state) {
+    requires(const T& optimizer, Tick tick, float weight) {
   { optimizer.rate } -> std::convertible_to<float>;
-  optimizer.at(tick)(weight, weight, state);
+  optimizer.at(tick)(weight, weight, std::declval<State<float, T::slots>&>());
 };
 
 /// Any optimizer, in the form that a device runs: what a trainer holds, and the run-time choice.
