@@ -49,6 +49,7 @@ class Trainer {
 
   /// Starts an epoch that uses every row once, in a new random order.
   void start_epoch() {
+    finish_any_epoch();
     order_ = data_.rows();
     shuffle(std::span(order_), stream_for(Purpose::order, options_.seed).fork(epochs_));
     begin();
@@ -57,6 +58,7 @@ class Trainer {
   /// Starts an epoch over these rows of the data's inputs, in this order.
   void start_epoch(std::vector<int> rows) {
     expect_size("Trainer", "the number of rows", std::ssize(rows));
+    finish_any_epoch();
     order_ = data_.subset(std::move(rows)).rows();
     begin();
   }
@@ -178,6 +180,11 @@ class Trainer {
     built_.combiner.train(pass, x, pass(built_.f), pass(built_.df));
     device_.tally(pass.losses);
     built_.members.backward(pass, x, pass(built_.f), pass(built_.df), View{});
+  }
+
+  /// A loop that leaves out `finish_epoch` would otherwise repeat one order and never average.
+  void finish_any_epoch() {
+    if (rows_left_ < std::ssize(order_)) finish_epoch();
   }
 
   void begin() {
