@@ -14,4 +14,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 set(flags -march=${TROUPE_MARCH} -Wall -Wextra -Wpedantic -Wshadow -Wconversion
           -Wno-sign-conversion $<$<BOOL:${TROUPE_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # It warns of the deliberately undefined operands of its own AVX-512 intrinsics, which Eigen uses.
+  list(APPEND flags -Wno-uninitialized -Wno-maybe-uninitialized)
+endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")

@@ -2,30 +2,46 @@ find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 add_library(troupe_test_support STATIC support/main.cpp)
-target_include_directories(troupe_test_support PUBLIC .)
-target_link_libraries(troupe_test_support PUBLIC troupe::troupe Catch2::Catch2 rapidcheck)
+target_include_directories(troupe_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(troupe_test_support PUBLIC troupe::troupe Catch2::Catch2 rapidcheck
+                                                 $<TARGET_NAME_IF_EXISTS:troupe::io>)
 target_compile_definitions(troupe_test_support PUBLIC TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(TARGET troupe_command)
+  target_compile_definitions(troupe_test_support
+                             PUBLIC TROUPE_COMMAND="$<TARGET_FILE:troupe_command>")
+endif()
 # Optimising Catch2 2 takes far longer than it saves.
 target_compile_options(troupe_test_support PRIVATE -O0)
 
+# Other libraries' headers only, so that a missing include in ours still shows.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(troupe_test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+target_link_libraries(troupe_test_headers PRIVATE troupe_test_support)
+target_precompile_headers(troupe_test_headers PRIVATE support/catch.hpp <Eigen/Core> <rapidcheck.h>)
+
 function(troupe_add_tests name)
   add_executable(${name}_tests ${ARGN})
-  target_link_libraries(${name}_tests PRIVATE troupe_test_support $<TARGET_NAME_IF_EXISTS:troupe::io>)
-  if(TARGET troupe_command)
-    target_compile_definitions(${name}_tests PRIVATE TROUPE_COMMAND="$<TARGET_FILE:troupe_command>")
-  endif()
+  target_link_libraries(${name}_tests PRIVATE troupe_test_support)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
-# A program for each folder.
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+# It replaces operator new, so it is a program of its own.
+troupe_add_tests(allocation train/allocation_test.cpp)
+
+# The others make one program for each folder.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "^cuda/|^train/allocation_test")
-list(TRANSFORM sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(TRANSFORM sources REPLACE "/.*|_test.cpp" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
 foreach(folder IN LISTS folders)
   set(own ${sources})
-  list(FILTER own INCLUDE REGEX "^${folder}/")
+  list(FILTER own INCLUDE REGEX "^${folder}(/|_test.cpp)")
   troupe_add_tests(${folder} ${own})
+  target_precompile_headers(${folder}_tests REUSE_FROM troupe_test_headers)
 endforeach()
 
 add_subdirectory(cuda)
+add_subdirectory(diagnostics)
+if(TROUPE_INSTALL AND TARGET troupe::io)
+  add_subdirectory(package)
+endif()
