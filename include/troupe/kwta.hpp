@@ -3,6 +3,8 @@
 // k-winners-take-all as an operator of its own. Each row keeps its k highest values, bit for bit,
 // and the rest become 0. Ties go to the lower index, -0 equals +0, and NaN ranks highest.
 
+#include <string_view>
+
 #include "troupe/core/error.hpp"
 #include "troupe/core/matrix.hpp"
 #include "troupe/core/ranking.hpp"

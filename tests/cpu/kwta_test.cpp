@@ -173,6 +173,8 @@ TEST_CASE("kWTA is exact for every k of a narrow row", "[kwta]") {
                     .pattern = row_patterns.size(),
                     .seed = std::uint64_t(k)}));
       CHECK(agrees({.rows = simd::lanes + 1, .width = width, .k = k}));
+      CHECK(agrees(
+          {.rows = 2 * simd::lanes + 1, .width = width, .k = k, .pattern = row_patterns.size()}));
     }
   }
 }
@@ -200,7 +202,7 @@ TEST_CASE("threads share a long row", "[kwta]") {
           {.width = width, .k = k, .pattern = pattern, .in_place = turn == pattern, .threads = 3}));
     }
   }
-  CHECK(agrees({.members = 2, .width = width, .k = 99, .masked = false, .threads = 3}));
+  CHECK(agrees({.members = 2, .width = width, .k = 99, .masked = false, .threads = 4}));
   CHECK(agrees({.width = 1'000'000, .k = 300'000, .threads = 1}));
 }
 
@@ -283,6 +285,7 @@ TEST_CASE("several threads may call kwta at once", "[kwta]") {
   kwta(expected, 100, {.threads = 1});
   std::array<int, 4> mismatches{};
   std::vector<std::thread> callers;
+  callers.reserve(mismatches.size());
   for (int& count : mismatches) {
     callers.emplace_back([&] {
       for (int turn = 0; turn < 20; ++turn) {

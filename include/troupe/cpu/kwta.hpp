@@ -1,5 +1,7 @@
 #pragma once
 
+// kWTA on a CPU: the choice of algorithm, and the split among threads.
+
 #include <algorithm>
 #include <bit>
 #include <cstddef>
@@ -24,6 +26,12 @@ inline bool suits_network(Index width, Index k) {
 /// From this width threads share each row, if there are too few rows to go round.
 inline constexpr Index shared_width = 131'072;
 
+/// Part of a shared row's search stays on one thread, so a third row is better run beside the
+/// others.
+inline bool suits_pieces(Index width, Index rows, int threads) {
+  return width >= shared_width && rows <= std::min(2, threads / 2);
+}
+
 /// Gives rows to the algorithm that is fastest for their width and number.
 inline void keep_highest(const Rows& rows, Index k, std::byte* scratch) {
   const Index width = rows.first.width;
@@ -39,16 +47,17 @@ inline void keep_highest(const Rows& rows, Index k, std::byte* scratch) {
   }
 }
 
+/// Keeps the values whose mask is set. `to` may be `from`.
 inline void keep_masked(const unsigned char* mask, const float* from, float* to, Index count) {
   if (count < lanes) {
     for (Index c = 0; c < count; ++c) {
-      to[c] =
-          std::bit_cast<float>(std::bit_cast<std::int32_t>(from[c]) & -std::int32_t{mask[c] != 0});
+      const std::int32_t keep = mask[c] != 0 ? -1 : 0;
+      to[c] = std::bit_cast<float>(std::bit_cast<std::int32_t>(from[c]) & keep);
     }
     return;
   }
   const auto kept = [&](Index c) TROUPE_INLINE_LAMBDA {
-    return simd::keep(simd::load(from + c), simd::above(simd::load(mask + c, lanes), Floats{}));
+    return simd::keep(simd::load(from + c), simd::load_flags(mask + c));
   };
   const Floats tail = kept(count - lanes);
   for (Index c = 0; c < count - lanes; c += lanes) simd::store(to + c, kept(c));
@@ -68,7 +77,7 @@ inline void kwta(Team& team, ConstView x, View y, MaskView mask, Index k) {
   // Values are compared as floats, so denormals must not pass for zero.
   const simd::FloatMode mode(simd::exact_mode);
 
-  if (const Index rows = x.members * x.rows; x.cols >= shared_width && rows < team.threads()) {
+  if (const Index rows = x.members * x.rows; suits_pieces(x.cols, rows, team.threads())) {
     for (Index i = 0; i < rows; ++i) by_pieces(team, row(i / x.rows, i % x.rows), k);
     return;
   }

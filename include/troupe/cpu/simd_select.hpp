@@ -32,15 +32,21 @@ TROUPE_INLINE Ints higher(Ints a, Ints b) { return a > b ? a : b; }
 /// Asks for a line in the second-level cache, where it displaces nothing in use.
 TROUPE_INLINE void prefetch(const float* address) { __builtin_prefetch(address, 0, 2); }
 
-/// Where `value` is higher than `bar`, or either is NaN.
+/// Where `value` is higher than `bar`, or either is NaN. Under -ffast-math compilers rewrite any
+/// other form of this comparison, intrinsics too, into one that treats NaN differently.
 TROUPE_INLINE Flags above(Floats value, Floats bar) {
+  Flags flags{};
 #if defined(EIGEN_VECTORIZE_AVX512)
-  return _mm512_cmp_ps_mask(bar, value, _CMP_NGE_UQ);
+  asm("vcmpnleps %2, %1, %0" : "=k"(flags) : "v"(value), "v"(bar));
 #elif defined(EIGEN_VECTORIZE_AVX)
-  return Flags(_mm256_cmp_ps(bar, value, _CMP_NGE_UQ));
+  asm("vcmpnleps %2, %1, %0" : "=x"(flags) : "x"(value), "x"(bar));
+#elif defined(EIGEN_VECTORIZE_SSE2)
+  asm("cmpnleps %2, %0" : "=x"(flags) : "0"(Flags(value)), "x"(bar));
 #else
-  return ~(value <= bar);
+  asm("fcmge %0.4s, %2.4s, %1.4s" : "=w"(flags) : "w"(value), "w"(bar));
+  flags = ~flags;
 #endif
+  return flags;
 }
 
 TROUPE_INLINE Flags above(Ints value, Ints bar) {
@@ -54,9 +60,11 @@ TROUPE_INLINE Flags above(Ints value, Ints bar) {
 /// Which of the lanes `among` have a `value` that is at most `bar`. NaN never is.
 TROUPE_INLINE Flags at_most(Floats value, Floats bar, Flags among) {
 #ifdef EIGEN_VECTORIZE_AVX512
-  return _mm512_mask_cmp_ps_mask(among, bar, value, _CMP_GE_OQ);
+  Flags flags{};
+  asm("vcmpleps %2, %1, %0%{%3%}" : "=k"(flags) : "v"(value), "v"(bar), "Yk"(among));
+  return flags;
 #else
-  return (value <= bar) & among;
+  return among & ~above(value, bar);
 #endif
 }
 
@@ -163,7 +171,8 @@ TROUPE_INLINE float* pack(float* to, Floats value, Flags flags) {
   return to + count_lanes(bits);
 }
 
-/// Copies `count` elements, at most `Most`, as two overlapping moves of one fixed size.
+/// Copies `count` elements, at most a vector's, as two overlapping moves of the largest size that
+/// fits, from `Most` down.
 template <Index Most = lanes, class T>
 TROUPE_INLINE void copy_few(T* to, const void* from, Index count) {
   if (count >= Most) {
@@ -175,7 +184,7 @@ TROUPE_INLINE void copy_few(T* to, const void* from, Index count) {
   }
 }
 
-/// Stores the first `count` lanes with the others, where not flagged, as +0.
+/// Stores the first `count` lanes of `keep(value, flags)`.
 TROUPE_INLINE void store_kept(float* to, Floats value, Flags flags, Index count) {
   const Floats kept = keep(value, flags);
 #ifdef EIGEN_VECTORIZE_AVX512
@@ -199,6 +208,20 @@ TROUPE_INLINE void store_flags(unsigned char* to, Flags flags, Index count) {
   const Bytes bytes = __builtin_convertvector(-flags, Bytes);
 #endif
   copy_few(to, &bytes, count);
+}
+
+/// Where a vector's worth of bytes are not zero.
+TROUPE_INLINE Flags load_flags(const unsigned char* from) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  const auto wide = Ints(
+      _mm512_maskz_cvtepu8_epi32(0xffff, _mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
+#elif defined(EIGEN_VECTORIZE_AVX2)
+  const auto wide = Ints(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+#else
+  Ints wide{};
+  unrolled<lanes>([&](int lane) TROUPE_INLINE_LAMBDA { wide[lane] = from[lane]; });
+#endif
+  return above(wide, Ints{});
 }
 
 /// Four floats from each of `lanes / 4` places, which are `step` apart.

@@ -6,17 +6,30 @@
 #include <cstddef>
 #include <utility>
 
+#include "troupe/cpu/kwta/batch_writer.hpp"
 #include "troupe/cpu/kwta/rows.hpp"
 #include "troupe/cpu/kwta/sorting.hpp"
 
 namespace troupe::cpu::selection {
 
-/// Reads a batch of `lanes` rows as sorted blocks of keys, and leaves its columns in `keys`.
+/// A cheaper stand-in for a key while sorting. It never contradicts keys, but it also orders -0
+/// below +0 and NaNs among themselves. The subtraction wraps the negative NaNs round to the top.
+TROUPE_INLINE Ints sortable(Ints bits) {
+  return Ints(simd::Bits(bits ^ (bits >> 31 & INT32_MAX)) - 0x7fffffU);
+}
+
+TROUPE_INLINE Ints from_sortable(Ints sorted) {
+  const auto bits = Ints(simd::Bits(sorted) + 0x7fffffU);
+  return bits ^ (bits >> 31 & INT32_MAX);
+}
+
+/// Reads a batch of `lanes` rows as sorted blocks, and leaves its columns in `sortables`, each
+/// XORed with `flip`.
 struct Columns {
   const Rows& batch;
-  /// The input of the batch after it.
+  /// The input of the batch after it, if that is worth prefetching.
   const float* upcoming;
-  Ints* keys;
+  Ints* sortables;
   Key flip;
   Index next = 0;
 
@@ -25,65 +38,44 @@ struct Columns {
   [[gnu::noinline]] void sort_next_block(Ints* to) {
     // Copies, which the compiler need not read again after each store.
     const Rows rows = batch;
-    Ints* const columns = keys;
+    Ints* const columns = sortables;
+    const Key flips = flip;
     const Index first = std::exchange(next, next + block);
     const Index count = std::min<Index>(block, rows.first.width - first);
 
-    // The processor does not foresee a walk across so many rows. A block is one cache line of each.
+    // A block is one cache line of each row.
     const auto prefetch = [&](const float* start, Index stride) TROUPE_INLINE_LAMBDA {
-      if (first > 0 && count < block) return;
-      simd::unrolled<lanes>([&](int r)
-                                TROUPE_INLINE_LAMBDA { simd::prefetch(start + r * stride); });
+      if (upcoming == nullptr || (first > 0 && count < block)) return;
+      simd::unrolled<lanes>(
+          [&](int r) TROUPE_INLINE_LAMBDA { simd::prefetch(start + first + r * stride); });
     };
-    prefetch(rows.first.y + first, rows.y_stride);
+    prefetch(rows.first.y, rows.y_stride);
     for (Index c = first; c < first + count; c += 4) {
       const Index start = std::min(c, rows.first.width - 4);
       const auto four = simd::load_columns(rows.first.x + start, rows.x_stride);
-      simd::unrolled<4>([&](int i) TROUPE_INLINE_LAMBDA { columns[start + i] = keys_of(four[i]); });
+      simd::unrolled<4>([&](int i) TROUPE_INLINE_LAMBDA {
+        columns[start + i] = sortable(Ints(four[i])) ^ flips;
+      });
     }
-    prefetch(upcoming + first, rows.x_stride);
-    sort_block(columns + first, count, flip, to);
+    prefetch(upcoming, rows.x_stride);
+    sort_block(columns + first, count, to);
   }
 };
 
-/// In each lane, the column after the last value that equals the cut and wins.
-TROUPE_INLINE Ints ends_of_ties(const Ints* columns, Index width, Ints cuts, Index k) {
+/// In each lane, the column after the last value that equals the cut and wins. It turns the
+/// columns into keys.
+TROUPE_INLINE Ints ends_of_ties(Ints* columns, Index width, Key flip, Ints cuts, Index k) {
   Ints winners{};
-  for (Index c = 0; c < width; ++c) winners = simd::tally(winners, simd::above(columns[c], cuts));
+  for (Index c = 0; c < width; ++c) {
+    columns[c] = rank_key(from_sortable(columns[c] ^ flip));
+    winners = simd::tally(winners, simd::above(columns[c], cuts));
+  }
   Ints ends{};
   for (Index c = 0; c < width; ++c) {
     ends = simd::tally(ends, simd::above(simd::repeat(k), winners));
     winners -= columns[c] == cuts;
   }
   return ends;
-}
-
-/// Calls `write(r, row, tail)` for the rows of a batch from `first` on.
-template <class Write>
-TROUPE_INLINE void write_batch(const Rows batch, Index first, const Write& write) {
-  if (batch.first.width >= lanes) {
-    for (Index r = first; r < lanes; ++r) write(r, batch[r], batch[r].tail());
-    return;
-  }
-  // A partial load would wait for the partial store to the row before it.
-  Floats tails[lanes];
-  for (Index r = first; r < lanes; ++r) tails[r] = batch[r].tail();
-  for (Index r = first; r < lanes; ++r) write(r, batch[r], tails[r]);
-}
-
-[[gnu::noinline]] inline void write_untied(const Rows& batch, Index first, const Floats& bars) {
-  write_batch(batch, first, [&](Index r, Row row, Floats tail) TROUPE_INLINE_LAMBDA {
-    const Floats bar = simd::all(bars[r]);
-    keep_where(row, tail,
-               [&](Floats values, Index) TROUPE_INLINE_LAMBDA { return simd::above(values, bar); });
-  });
-}
-
-[[gnu::noinline]] inline void write_tied(const Rows& batch, Index first, const Ints& cuts,
-                                         const Ints& ends) {
-  write_batch(batch, first, [&](Index r, Row row, Floats tail) TROUPE_INLINE_LAMBDA {
-    keep_ties_before(row, tail, cuts[r], ends[r]);
-  });
 }
 
 inline Index network_scratch(Index width) {
@@ -95,24 +87,29 @@ inline Index network_scratch(Index width) {
   const Index width = rows.first.width;
   Ints* columns = reinterpret_cast<Ints*>(scratch);
   Ints* room = columns + round_up(width, block);
+  const BatchWriter writer(rows);
 
-  // Where most values win, flipping the keys' bits finds the losers instead, which is quicker.
+  // Where most values win, flipping the order finds the losers instead, which is quicker.
   const Key flip = 2 * k > width ? -1 : 0;
-  std::fill(columns + width, room, simd::repeat(padding_key ^ flip));
+  std::fill(columns + width, room, simd::repeat(padding_key));
 
   for (Index done = 0; done < rows.count; done += lanes) {
     // The last batch may overlap the one before it, whose rows it reads but does not write.
     const Index first = std::min(done, rows.count - lanes);
     const Rows batch = rows.middle(first, lanes);
-    const float* upcoming = rows[std::min(first + lanes, rows.count - lanes)].x;
+    // The processor foresees a walk through short rows without gaps, but not one across long ones.
+    const float* upcoming =
+        writer.flat() ? nullptr : rows[std::min(first + lanes, rows.count - lanes)].x;
     const Boundary boundary =
         find_boundary(Columns{batch, upcoming, columns, flip}, std::min(k, width - k), room);
-    const Ints cuts = flip == 0 ? boundary.kth : ~boundary.next;
+    const Ints cuts = rank_key(from_sortable(flip == 0 ? boundary.kth : ~boundary.next));
+    const Ints best_losers = rank_key(from_sortable(flip == 0 ? boundary.next : ~boundary.kth));
 
-    if (simd::to_bits(simd::above(boundary.kth, boundary.next)) == (1U << lanes) - 1) {
-      write_untied(batch, done - first, Floats(bits_of(cuts - 1)));
+    if (simd::to_bits(simd::above(cuts, best_losers)) == (1U << lanes) - 1) {
+      writer.keep_from(batch, done - first, cuts);
     } else {
-      write_tied(batch, done - first, cuts, ends_of_ties(columns, width, cuts, k));
+      writer.keep_ties_before(batch, done - first, cuts,
+                              ends_of_ties(columns, width, flip, cuts, k));
     }
   }
 }

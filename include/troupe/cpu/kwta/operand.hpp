@@ -23,35 +23,36 @@ struct Operand {
   Operand(T* data, Index rows, Index cols, Index stride)
       : view(BasicView<T>::matrix(data, rows, cols, stride)) {}
 
+  template <class Dense, class = typename std::remove_cvref_t<Dense>::StorageKind>
+  // NOLINTNEXTLINE(google-explicit-constructor,bugprone-forwarding-reference-overload)
+  Operand(Dense&& matrix) {
+    using Plain = std::remove_cvref_t<Dense>;
+    if constexpr ((Plain::Flags & Eigen::DirectAccessBit) == 0) {
+      static_assert(never<Dense>, "kwta needs stored values: assign the expression to a Matrix");
+    } else if constexpr (!Plain::IsRowMajor) {
+      static_assert(never<Dense>,
+                    "kwta needs a row-major matrix, such as troupe::Matrix. For the columns of a "
+                    "column-major matrix, or for a column vector, pass its transpose()");
+    } else if constexpr (!std::is_same_v<typename Plain::Scalar, std::remove_const_t<T>>) {
+      static_assert(never<Dense>, "kwta needs float values, and unsigned char for a mask");
+    } else if constexpr (!std::is_convertible_v<decltype(matrix.data()), T*>) {
+      static_assert(never<Dense>, "kwta cannot write to a const matrix");
+    } else {
+      constexpr bool temporary = std::is_base_of_v<Eigen::PlainObjectBase<Plain>, Dense>;
+      static_assert(std::is_const_v<T> || !temporary, "kwta cannot write to a temporary matrix");
+      const Index step = matrix.innerStride();
+      expect(step == 1 || matrix.cols() <= 1, "kwta", "an inner stride", step, "1");
+      view = view_of(matrix);
+    }
+  }
+
   operator Operand<const T>() const {  // NOLINT(google-explicit-constructor)
     return {view.data, view.rows, view.cols, view.stride};
   }
 
-  template <class Dense, class Plain = std::remove_cvref_t<Dense>,
-            class = typename Plain::StorageKind>
-  Operand(
-      Dense&&
-          matrix) {  // NOLINT(google-explicit-constructor,bugprone-forwarding-reference-overload)
-    constexpr bool stored = (Plain::Flags & Eigen::DirectAccessBit) != 0;
-    static_assert(stored,
-                  "kwta needs stored values, not an expression: assign it to a troupe::Matrix");
-    static_assert(Plain::IsRowMajor,
-                  "kwta needs a row-major matrix, such as troupe::Matrix. For the columns of a "
-                  "column-major matrix, or for a column vector, pass its transpose()");
-    static_assert(std::is_same_v<typename Plain::Scalar, std::remove_const_t<T>>,
-                  "kwta needs float values, and unsigned char for a mask");
-    constexpr bool temporary =
-        !std::is_reference_v<Dense> && std::is_base_of_v<Eigen::PlainObjectBase<Plain>, Plain>;
-    static_assert(std::is_const_v<T> || !temporary, "kwta cannot write to a temporary matrix");
-    if constexpr (stored) {
-      static_assert(std::is_convertible_v<decltype(view_of(matrix).data), T*> ||
-                        !std::is_same_v<typename Plain::Scalar, T>,
-                    "kwta cannot write to a const matrix");
-      expect(matrix.innerStride() == 1 || matrix.cols() <= 1, "kwta", "an inner stride",
-             matrix.innerStride(), "1");
-      view = view_of(matrix);
-    }
-  }
+ private:
+  template <class>
+  static constexpr bool never = false;
 };
 
 namespace detail {

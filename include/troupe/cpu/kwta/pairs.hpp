@@ -1,5 +1,7 @@
 #pragma once
 
+// Where a search ends, and how it reads a sample.
+
 #include <cstdint>
 
 #include "troupe/cpu/kwta/rows.hpp"

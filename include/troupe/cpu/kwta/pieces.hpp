@@ -46,8 +46,9 @@ inline Band thin_band(const Row& row, Index k) {
   Census whole{0, 0};
   for (Index p = 0; p < work.items; ++p) {
     // The search does not look at values that are all equal.
-    if (band.low < band.high)
+    if (band.low < band.high) {
       std::memmove(room + whole.inside, room + p * length, parts[p].inside * sizeof(float));
+    }
     whole = {whole.above + parts[p].above, whole.inside + parts[p].inside};
   }
 

@@ -21,7 +21,7 @@ using Key = std::int32_t;
 
 inline constexpr Key infinity_key = 0x7f800000;
 inline constexpr Key nan_key = infinity_key + 1;
-/// Pads a list, since it is below every value's key.
+/// Pads a list, since nothing is below it.
 inline constexpr Key padding_key = INT32_MIN;
 
 TROUPE_INLINE Ints keys_of(Floats values) { return rank_key(Ints(values)); }
@@ -105,12 +105,16 @@ TROUPE_INLINE void keep_where(Row row, Floats tail, const Wins& wins) {
   });
 }
 
+/// Where a value is above its cut, or equals it at a position before `ends`.
+TROUPE_INLINE simd::Flags wins_with_ties(Floats values, Ints positions, Ints cuts, Ints ends) {
+  return simd::above(simd::tally(keys_of(values), simd::above(ends, positions)), cuts);
+}
+
 /// Keeps what is above the cut, and what equals it in the columns before `end`.
 TROUPE_INLINE void keep_ties_before(Row row, Floats tail, Key cut, Index end) {
-  const Ints reach = simd::repeat(end) - simd::iota();
+  const Ints ends = simd::repeat(end) - simd::iota();
   keep_where(row, tail, [&](Floats values, Index c) TROUPE_INLINE_LAMBDA {
-    return simd::above(simd::tally(keys_of(values), simd::above(reach, simd::repeat(c))),
-                       simd::repeat(cut));
+    return wins_with_ties(values, simd::repeat(c), simd::repeat(cut), ends);
   });
 }
 

@@ -58,12 +58,12 @@ constexpr Network bitonic_sorter() {
   return network;
 }
 
-/// Passes `input(0)` to `input(Count - 1)` through a network.
-template <int Count, Network Steps, class Input>
-TROUPE_INLINE void run_network(const Input& input, Ints* to) {
+/// Passes `Count` keys through a network. `to` may be `from`.
+template <int Count, Network Steps>
+TROUPE_INLINE void run_network(const Ints* from, Ints* to) {
   [&]<int... I, int... S>(std::integer_sequence<int, I...>, std::integer_sequence<int, S...>)
       TROUPE_INLINE_LAMBDA {
-    Ints keys[] = {input(I)...};
+    Ints keys[] = {from[I]...};
     (order(keys[Steps.high[S]], keys[Steps.low[S]]), ...);
     ((to[I] = keys[I]), ...);
   }
@@ -78,23 +78,20 @@ TROUPE_INLINE void run_network(const Input& input, Ints* to) {
     }
   }
   for (Ints* run = keys; run < keys + size; run += block) {
-    run_network<block, bitonic_sorter()>([&](int i) TROUPE_INLINE_LAMBDA { return run[i]; }, run);
+    run_network<block, bitonic_sorter()>(run, run);
   }
 }
 
-template <int Count>
-TROUPE_INLINE void sort_first(const Ints* keys, Key flip, Ints* to) {
-  run_network<Count, sorter(Count)>([&](int i) TROUPE_INLINE_LAMBDA { return keys[i] ^ flip; }, to);
-  simd::unrolled<block - Count>(
-      [&](int i) TROUPE_INLINE_LAMBDA { to[Count + i] = simd::repeat(padding_key); });
-}
-
-/// Sorts a block of keys, each XORed with `flip`. Those after `count` must then be padding.
-TROUPE_INLINE void sort_block(const Ints* keys, Index count, Key flip, Ints* to) {
-  if (count <= 4) return sort_first<4>(keys, flip, to);
-  if (count <= 8) return sort_first<8>(keys, flip, to);
-  if (count <= 12) return sort_first<12>(keys, flip, to);
-  sort_first<block>(keys, flip, to);
+/// Sorts `count` keys, which padding follows, into a block. It takes the smallest network that will
+/// do.
+template <int Size = 4>
+TROUPE_INLINE void sort_block(const Ints* keys, Index count, Ints* to) {
+  if constexpr (Size < block) {
+    if (count > Size) return sort_block<Size + 2>(keys, count, to);
+  }
+  run_network<Size, sorter(Size)>(keys, to);
+  simd::unrolled<block - Size>(
+      [&](int i) TROUPE_INLINE_LAMBDA { to[Size + i] = simd::repeat(padding_key); });
 }
 
 /// Merges the next blocks of a source into `size` sorted places: a power of two, and at least a
@@ -121,8 +118,8 @@ struct Boundary {
   Ints next;
 };
 
-/// Finds the boundary in a source of more than k keys. It sorts them a run at
-/// a time and keeps only the best run's worth, so `room` holds two runs.
+/// Finds the boundary in a source of more than k keys. It sorts them a run at a time and keeps only
+/// the best run's worth, so `room` holds two runs.
 template <class Source>
 TROUPE_INLINE Boundary find_boundary(Source source, Index k, Ints* room) {
   const Index size = run_length(k);
