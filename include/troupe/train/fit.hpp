@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -29,6 +31,9 @@ struct EpochReport {
 
 enum class Next { go_on, stop };
 
+/// What makes one epoch's validation better than another's. Loss is steadier on few rows.
+enum class Best { accuracy, loss };
+
 struct FitOptions {
   int epochs = 20;
   Index batch = 100;
@@ -45,14 +50,15 @@ struct FitOptions {
   std::optional<float> clip{};
   /// The share of a label's probability that is spread evenly over all classes.
   float label_smoothing = 0;
+  Best best = Best::accuracy;
   /// Called before each step.
   std::function<void(const Progress&)> on_step{};
   /// Called after each epoch.
   std::function<Next(const EpochReport&)> on_epoch{};
 };
 
-/// Trains a network and returns the model of its best epoch: the one with the highest validation
-/// accuracy, and among equals or in regression the lowest validation loss.
+/// Trains a network and returns the model of its best epoch: by default the one with the highest
+/// validation accuracy, and among equals or in regression the lowest validation loss.
 template <class Device = Cpu>
 Model fit(const std::type_identity_t<Network<Device>>& network, const Dataset& data,
           std::type_identity_t<AnyOptimizerOn<Device>> optimizer, const FitOptions& options = {},
@@ -75,6 +81,13 @@ Model fit(const std::type_identity_t<Network<Device>>& network, const Dataset& d
   Index parameters = 0;
   for (const Parameter& parameter : trainer.parameters()) parameters += parameter.value.size();
 
+  // The last step can leave finite weights whose outputs are not, and no later step would notice.
+  const auto checked_score = [&](const Model& model, const Dataset& rows) {
+    const Score scored = score(model, rows, workspace);
+    if (!std::isfinite(scored.loss)) diverged("the model's loss", trainer.steps());
+    return scored;
+  };
+
   std::vector<double> losses;
   std::optional<Model> best_model;
   Score best;
@@ -95,16 +108,22 @@ Model fit(const std::type_identity_t<Network<Device>>& network, const Dataset& d
 
     if (validates) {
       Model model = trainer.model();
-      const Score scored = report.validation.emplace(score(model, validation, workspace));
-      report.best = !best_model ||
-                    std::pair(scored.accuracy, -scored.loss) > std::pair(best.accuracy, -best.loss);
+      const Score scored = report.validation.emplace(checked_score(model, validation));
+      const auto rank = [&](Score of) {
+        return std::pair(options.best == Best::accuracy ? of.accuracy : 0, -of.loss);
+      };
+      report.best = !best_model || rank(scored) > rank(best);
       if (report.best) best_model = std::move(model), best = scored, best_epoch = epoch;
     }
     losses.push_back(report.validation ? report.validation->loss : report.training_loss);
     if (options.on_epoch && options.on_epoch(report) == Next::stop) break;
     if (options.patience && epoch - best_epoch >= *options.patience) break;
   }
-  return best_model ? *best_model : trainer.model();
+  if (best_model) return *best_model;
+  Model last = trainer.model();
+  const auto counts = [&](int row) { return data.weight(row) > 0; };
+  checked_score(last, data.subset({*std::ranges::find_if(data.rows(), counts)}));
+  return last;
 }
 
 }  // namespace troupe

@@ -25,6 +25,11 @@ struct TrainerOptions {
   float label_smoothing = 0;
 };
 
+[[noreturn]] inline void diverged(const char* what, std::int64_t step) {
+  fail("Trainer", "training diverged: ", what, " is not finite at step ", step,
+       "; lower the rate, or scale the inputs down");
+}
+
 /// A network in training, with its data and optimizer:
 ///
 ///     trainer.start_epoch();
@@ -195,11 +200,6 @@ class Trainer {
   Index next_rows() const {
     if (rows_left_ == 0) fail("Trainer", "no batch is left; expected start_epoch() first");
     return std::min(rows_left_, options_.batch);
-  }
-
-  [[noreturn]] static void diverged(const char* what, std::int64_t step) {
-    fail("Trainer", "training diverged: ", what, " is not finite at step ", step,
-         "; lower the rate, or scale the inputs down");
   }
 
   Device device_;
