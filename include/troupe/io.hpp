@@ -1,0 +1,7 @@
+#pragma once
+
+// All files. It needs zlib and nlohmann-json; troupe/io/model_file.hpp has `save` and `load` alone.
+
+#include "troupe/io/array_data.hpp"
+#include "troupe/io/image_folder.hpp"
+#include "troupe/io/model_file.hpp"
