@@ -1,0 +1,49 @@
+#pragma once
+
+// The subcommands and their options. An option that is not set is left to the recipe.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace troupe::cli {
+
+struct DataOptions {
+  std::string path;
+  std::optional<std::string> labels;
+};
+
+struct DeviceOptions {
+  std::string name = "cpu";
+  int threads = 0;
+};
+
+struct RecipeOptions {
+  std::string name = "kwta-paper";
+  std::optional<std::string> method, bagging;
+  std::optional<int> members, delay, group, average_every, epochs, batch;
+  std::optional<double> keep, validation;
+  std::optional<float> dropout, rate;
+  std::optional<std::uint64_t> seed;
+  std::vector<int> hidden;
+};
+
+struct Options {
+  std::string model;
+  DataOptions data;
+  std::optional<std::string> test, test_labels, task, out;
+  RecipeOptions recipe;
+  DeviceOptions device;
+  bool json = false;
+};
+
+void train(const Options& options);
+void predict(const Options& options);
+void evaluate(const Options& options);
+void inspect(const Options& options);
+
+/// The version, and how this program was built.
+std::string version();
+
+}  // namespace troupe::cli

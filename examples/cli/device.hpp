@@ -1,0 +1,32 @@
+#pragma once
+
+// All that runs on a device. Only device.cpp compiles training, which keeps the build short.
+
+#include <vector>
+
+#include "commands.hpp"
+#include "troupe/model.hpp"
+
+namespace troupe {
+class Dataset;
+struct Recipe;
+}  // namespace troupe
+
+namespace troupe::cli {
+
+/// The device that the options name.
+class Device {
+ public:
+  /// Throws if it is not there, and warns if this build is slow.
+  explicit Device(DeviceOptions options);
+
+  Model fit(const Recipe& recipe, const Dataset& data) const;
+  Matrix predict(const Model& model, SampleView x) const;
+  std::vector<Matrix> member_outputs(const Model& model, SampleView x) const;
+  Eigen::VectorXi experts(const Model& model, SampleView x) const;
+
+ private:
+  DeviceOptions options_;
+};
+
+}  // namespace troupe::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+// From the paths on the command line to data and models, and back.
+
+#include <optional>
+#include <string>
+
+#include "commands.hpp"
+#include "troupe/io/array_data.hpp"
+#include "troupe/model.hpp"
+
+namespace troupe::cli {
+
+struct TrainingFiles {
+  LabelledFiles train;
+  std::optional<LabelledFiles> test;
+};
+
+/// Also checks that the model can be saved, and not over one of these.
+TrainingFiles training_files(const Options& options);
+
+/// A file with the labels that `option` named, or a folder's test files.
+LabelledFiles test_files(const DataOptions& data, const char* option);
+
+/// A file's samples, or a folder's test samples.
+SampleArray read_unlabelled(const std::string& path);
+
+void expect_features(const SampleArray& samples, Index features);
+
+Model load_model(const std::string& path);
+
+/// Saves to `out` or else under a name that is not taken, and returns the path.
+std::string save_model(const Model& model, const std::optional<std::string>& out);
+
+}  // namespace troupe::cli

@@ -1,0 +1,57 @@
+// troupe inspect
+
+#include "files.hpp"
+#include "report.hpp"
+
+namespace troupe::cli {
+namespace {
+
+/// Lists each operation with the shape that it gives, and returns the last.
+Shape report_operations(Report& report, const char* key, const char* title,
+                        const Operations& operations, Shape shape) {
+  auto& list = report["operations"][key] = Report::Value::array();
+  if (!operations.empty()) report.heading(title);
+  for (const Operation& operation : operations) {
+    shape = operation.shape(shape);
+    Report::Value entry = {
+        {"operation", operation.name()}, {"members", shape.members}, {"width", shape.width}};
+    std::string settings;
+    for (const auto& [name, value] : operation.settings()) {
+      entry[name] = value;
+      settings += message(", ", name, ' ', value);
+    }
+    list.push_back(std::move(entry));
+    report.line(message("  ", operation.name()), shape.members, " x ", shape.width, settings);
+  }
+  return shape;
+}
+
+}  // namespace
+
+void inspect(const Options& options) {
+  const Model model = load_model(options.model);
+  const ModelParts& parts = model.parts();
+  Report report(options.json);
+  const auto add = [&](const char* name, const auto& value) {
+    report[name] = value;
+    report.line(name, value);
+  };
+  add("task", model.task() == Task::regression ? "regression" : "classification");
+  add("features", model.features());
+  add("input_scale", parts.input_scale);
+  add("outputs", model.outputs());
+  add("members", model.members());
+  add("parameters", model.parameters());
+  report["labels"] = model.labels();
+  if (!model.labels().empty()) report.line("labels", joined(model.labels(), " "));
+
+  const Shape input{1, model.features()};
+  const Shape one{1, model.outputs()};
+  const Shape outputs = report_operations(report, "members", "Members", parts.members, input);
+  report_operations(report, "gate", "Gate", parts.gate, input);
+  report_operations(report, "head", "Head", parts.head, model.has_gate() ? one : outputs);
+  report_operations(report, "units", "Units", parts.units, one);
+  report.print();
+}
+
+}  // namespace troupe::cli
