@@ -84,7 +84,10 @@ class JsonField {
 
 inline Json parse_json(std::string_view text, std::string_view file, const char* what) {
   Json value = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (value.is_discarded()) fail(file, "is damaged: ", what, " is not valid JSON");
+  // The parser takes a zero byte for the end, and would ignore what follows.
+  if (value.is_discarded() || text.find('\0') != std::string_view::npos) {
+    fail(file, "is damaged: ", what, " is not valid JSON");
+  }
   return value;
 }
 
