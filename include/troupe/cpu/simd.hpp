@@ -29,21 +29,21 @@
 #endif
 
 // Files built for different instruction sets disagree on how Eigen allocates and on what our inline
-// kernels are. Each file defines one symbol in a group named after its settings. The linker merges
-// groups of one name, so it sees the symbol twice, and stops, exactly when settings differ.
+// kernels are. Each file sets one absolute symbol to a number for its settings, and linkers accept
+// that twice only with the same value. Link-time optimisation may join the files before they are
+// assembled; then `.equiv` objects. Outside a function, clang's would refuse equal values too.
 #ifdef __ELF__
-#define TROUPE_SETTINGS \
-  "\"troupe " TROUPE_INSTRUCTIONS " " EIGEN_MAKESTRING(EIGEN_DEFAULT_ALIGN_BYTES) "\""
-asm(".ifndef " TROUPE_SETTINGS
-    "\n"
-    ".pushsection .rodata.troupe,\"aG\",%progbits," TROUPE_SETTINGS
-    ",comdat\n"
-    ".globl troupe_needs_the_same_march_in_every_file\n"
-    "troupe_needs_the_same_march_in_every_file:\n" TROUPE_SETTINGS
-    ": .byte 0\n"
-    ".popsection\n"
-    ".endif");
-#undef TROUPE_SETTINGS
+[[gnu::used]] static void troupe_mark_settings() {
+  constexpr char name[] = TROUPE_INSTRUCTIONS;
+  constexpr int settings = (name[0] * 256 + int{sizeof name}) * 256 + EIGEN_DEFAULT_ALIGN_BYTES;
+  asm(".ifndef .Ltroupe_%c0\n"
+      ".set .Ltroupe_%c0, 1\n"
+      ".globl troupe_needs_the_same_march_in_every_file\n"
+      ".equiv troupe_needs_the_same_march_in_every_file, %c0\n"
+      ".endif"
+      :
+      : "i"(settings));
+}
 #endif
 
 #define TROUPE_INLINE inline __attribute__((always_inline))
