@@ -1,6 +1,6 @@
 find_package(CUDAToolkit 12 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cu)
+file(GLOB sources CONFIGURE_DEPENDS src/*.cu src/*.cpp)
 add_library(troupe_cuda STATIC ${sources})
 add_library(troupe::cuda ALIAS troupe_cuda)
 set_target_properties(troupe_cuda PROPERTIES EXPORT_NAME cuda POSITION_INDEPENDENT_CODE ON)
@@ -13,12 +13,14 @@ if(cuda_std_20 IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
 else() # CMake before 3.25.2 does not know that nvcc has it.
   target_compile_options(troupe_cuda PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 endif()
-target_link_libraries(troupe_cuda PUBLIC troupe::troupe CUDA::cudart_static CUDA::cublas)
+
+# cuBLAS is not linked: it is loaded when a GPU is first used.
+target_link_libraries(troupe_cuda PUBLIC troupe::troupe CUDA::cudart_static ${CMAKE_DL_LIBS})
+target_compile_definitions(troupe_cuda PRIVATE TROUPE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 
 # BasicView<const T> has a conversion to itself, which nvcc alone remarks on.
 target_compile_options(troupe_cuda PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:--diag-suppress=554>)
 if(PROJECT_IS_TOP_LEVEL)
-  target_compile_options(
-    troupe_cuda PRIVATE --Werror=all-warnings -Xptxas=--warn-on-spills
-                        -Xcompiler=-Wall,-Wextra,-Wshadow)
+  set(strict --Werror=all-warnings -Xptxas=--warn-on-spills -Xcompiler=-Wall,-Wextra,-Wshadow)
+  target_compile_options(troupe_cuda PUBLIC "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:${strict}>>")
 endif()

@@ -2,7 +2,9 @@
 # A .cu file in this folder holds kernels that only tests use.
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 file(GLOB test_kernels CONFIGURE_DEPENDS *.cu)
-file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/src/*.cu)
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/src/*.cu
+     ${PROJECT_SOURCE_DIR}/cuda/src/*.cpp)
+list(FILTER kernels EXCLUDE REGEX "load_cublas.cpp$") # The harness has its own.
 file(GLOB harness CONFIGURE_DEPENDS harness/*.cpp)
 
 # The shipped kernels and the stand-ins for CUDA that run them.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime.hpp"
+#include "troupe/cuda/cublas.hpp"
 
 using namespace troupe::harness;
 using troupe::Index;
@@ -170,4 +171,11 @@ cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t transa,
                            float* c, int ldc) {
   return cublasSgemmStridedBatched(handle, transa, transb, m, n, k, alpha, a, lda, 0, b, ldb, 0,
                                    beta, c, ldc, 0, 1);
+}
+
+const troupe::cuda::Cublas& troupe::cuda::cublas() {
+  static const Cublas functions{cublasCreate,         cublasDestroy,     cublasSetStream,
+                                cublasSetWorkspace,   cublasSetMathMode, cublasSgemmStridedBatched,
+                                cublasGetStatusString};
+  return functions;
 }

@@ -162,6 +162,16 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
   });
 }
 
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
+                                cudaGraphExecUpdateResultInfo* /*result*/) {
+  return attempt([&] {
+    require(executable != nullptr && graph != nullptr, cudaErrorInvalidValue, "a null graph");
+    require(std::ranges::equal(executable->nodes, graph->nodes, {}, &Node::past, &Node::past),
+            cudaErrorGraphExecUpdateFailure, "the topology changed");
+    executable->nodes = graph->nodes;
+  });
+}
+
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t /*stream*/) {
   return attempt([&] {
     require(executable != nullptr, cudaErrorInvalidValue, "a null graph");

@@ -5,11 +5,9 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
-#include <memory>
-#include <type_traits>
 #include <vector>
 
-#include "troupe/cuda/check.hpp"
+#include "troupe/cuda/memory.hpp"
 
 namespace troupe::test {
 
@@ -27,9 +25,7 @@ void in_every_order(const Test& test) {
 #endif
 }
 
-/// Destroys a handle of the CUDA runtime with the call that belongs to it.
-template <class Handle>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
+using cuda::Owned;
 
 /// A copy of a vector in device memory.
 template <class T>

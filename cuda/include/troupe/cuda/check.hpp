@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cublas_v2.h>
 #include <cuda_runtime.h>
 
 #include <string_view>
 
 #include "troupe/core/error.hpp"
+#include "troupe/cuda/cublas.hpp"
 
 namespace troupe::cuda {
 
@@ -18,7 +18,7 @@ inline void check(cudaError_t status, std::string_view operation) {
 }
 
 inline void check(cublasStatus_t status, std::string_view operation) {
-  if (status != CUBLAS_STATUS_SUCCESS) fail(operation, cublasGetStatusString(status));
+  if (status != CUBLAS_STATUS_SUCCESS) fail(operation, cublas().status_string(status));
 }
 
 }  // namespace troupe::cuda

@@ -32,24 +32,51 @@ inline int device_attribute(cudaDeviceAttr attribute) {
   return value;
 }
 
-/// Queues a kernel on `stream`, or throws. The arguments are converted to the kernel's parameters
-/// and copied at once, so a graph that captures the launch keeps these values for every replay.
+/// Queues a kernel as `config` says, or throws.
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
-            cudaStream_t stream, Arguments&&... arguments) {
-  if (shared_bytes > default_shared_bytes) {
+void launch(void (*kernel)(Parameters...), const cudaLaunchConfig_t& config,
+            Arguments&&... arguments) {
+  if (config.dynamicSmemBytes > default_shared_bytes) {
     // The limit belongs to the kernel, not the launch: ask for all, so that none lowers it.
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)),
           "cudaFuncSetAttribute");
   }
-  cudaLaunchConfig_t config{};
-  config.gridDim = grid;
-  config.blockDim = block;
-  config.dynamicSmemBytes = shared_bytes;
-  config.stream = stream;
   check(cudaLaunchKernelEx(&config, kernel, std::forward<Arguments>(arguments)...),
         "kernel launch");
+}
+
+/// Queues a kernel on `stream`, or throws. The arguments are converted to the kernel's parameters
+/// and copied at once, so a graph that captures the launch keeps these values for every replay.
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
+            cudaStream_t stream, Arguments&&... arguments) {
+  launch(kernel, {grid, block, shared_bytes, stream, nullptr, 0},
+         std::forward<Arguments>(arguments)...);
+}
+
+/// The same, but from sm_90 on the kernel may start while the one before it is still running, which
+/// hides the time that starting takes. Each thread must call `await_earlier_kernels`.
+template <class... Parameters, class... Arguments>
+void launch_early(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
+                  cudaStream_t stream, Arguments&&... arguments) {
+  // What counts is the architecture that the kernel was compiled for, not the one it runs on.
+  cudaFuncAttributes compiled{};
+  check(cudaFuncGetAttributes(&compiled, kernel), "cudaFuncGetAttributes");
+  const bool can = compiled.ptxVersion >= 90 && CUDART_VERSION >= 12030;
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  launch(kernel, {grid, block, shared_bytes, stream, &early, can ? 1U : 0U},
+         std::forward<Arguments>(arguments)...);
+}
+
+/// Must come before any use of global memory in a kernel that `launch_early` starts.
+__device__ inline void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }
 
 }  // namespace troupe::cuda

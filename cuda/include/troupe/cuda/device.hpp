@@ -1,0 +1,140 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "troupe/core/operation.hpp"
+#include "troupe/cuda/memory.hpp"
+#include "troupe/cuda/policy_kernels.hpp"
+
+namespace troupe {
+
+struct CudaOptions {
+  /// Lets cuBLAS round its factors to 10 bits of mantissa, for the tensor cores of sm_80 and later.
+  bool tf32 = false;
+  /// Products of at least this many multiply-adds go to cuBLAS. Smaller ones take less time than
+  /// launching them does, so troupe's own kernels run several in one launch.
+  double cublas_from = 2e8;
+};
+
+/// The calling thread's current GPU as a device. Its members mean what those of `Cpu` do.
+///
+/// Views point into memory from `allocate`, and calls only queue work: the host waits in `upload`,
+/// `download`, `rehearse` and at the two ends of an epoch. A device serves one thread at a time.
+class Cuda {
+ public:
+  /// Throws if there is no GPU, no driver for it or no cuBLAS.
+  Cuda() : Cuda(CudaOptions{}) {}
+  explicit Cuda(CudaOptions options);
+  Cuda(Cuda&&) noexcept;
+  Cuda& operator=(Cuda&&) noexcept;
+  ~Cuda();
+
+  static int threads() { return 0; }
+
+  /// For a kernel of your own, which then follows all that the device was asked to do so far. Ask
+  /// again for each launch.
+  cudaStream_t stream();
+
+  // Memory
+
+  using Memory = cuda::Memory;
+
+  /// The bytes that are still free.
+  static double capacity();
+  Memory allocate(Index bytes);
+  void upload(ConstView from, View to);
+  void download(ConstView from, View to);
+
+  // Training runs
+
+  /// Copies the data to the GPU. Bytes stay bytes.
+  void load(SampleView inputs, float scale, ConstView targets);
+  void start_epoch(std::span<const int> order);
+
+  /// Runs `body` only to record it, when an epoch starts or the number of rows changes. Memory that
+  /// it uses must last until the host next waits.
+  template <class Body>
+  void step(Index rows, float rate, const Body& body) {
+    replay(rows, rate, std::cref(body));
+  }
+
+  Tally rehearse(const std::function<void()>& body);
+  Tally finish_epoch();
+  void gather(View x, View targets);
+  void tally(ConstView losses);
+
+  // Optimizers
+
+  using Update = std::function<void(const Tick*, ParameterRun, cudaStream_t)>;
+
+  template <class Optimizer>
+  static Update compile(Optimizer optimizer) {
+    return std::bind_front(cuda::OptimizerKernel<Optimizer>::update, optimizer);
+  }
+
+  void update(ParameterRun run, const Update& rule);
+  void clip(ParameterRun run, float limit);
+
+  static constexpr bool fuses_update = false;
+
+  // Linear layers
+
+  void affine(ConstView x, ConstView weights, ConstView bias, bool relu, View y);
+  void bias_gradient(ConstView y, View dy, View gradient);
+  void input_gradient(ConstView dy, ConstView weights, View dx);
+  void weight_gradient(ConstView x, ConstView dy, View gradient);
+
+  // Values and groups
+
+  template <class Formula, class... Inputs>
+  void map(Formula formula, View out, Inputs... inputs) {
+    const std::array<ConstView, sizeof...(Inputs)> in{inputs...};
+    cuda::FormulaKernel<Formula, sizeof...(Inputs)>::map(formula, out, in, stream_for(in, out));
+  }
+
+  void kwta(ConstView x, View y, MaskView mask, Index k);
+  void kwta_gradient(ConstMaskView mask, ConstView dy, View dx);
+
+  template <class Masks>
+  void sample(Masks sampler, Stream stream, ConstView nodes, View y) {
+    cuda::SamplerKernels<Masks>::sample(sampler, mask_source(stream), nodes, y,
+                                        stream_for({&nodes, 1}, y));
+  }
+
+  template <class Masks>
+  void sample_gradient(Masks sampler, Stream stream, ConstView dy, View nodes) {
+    cuda::SamplerKernels<Masks>::gradient(sampler, mask_source(stream), dy, nodes,
+                                          stream_for({&dy, 1}, nodes));
+  }
+
+  void sum_groups(ConstView nodes, float scale, View out);
+  void average_groups(View nodes, Index group);
+
+  // Outputs
+
+  void softmax(ConstView x, View y);
+  void loss(Loss objective, ConstView outputs, ConstView targets, View losses, View gradient);
+  void weigh_experts(ConstView scores, bool hard, View losses, View df, View gradient);
+
+  // Prediction
+
+  /// Throws unless the operation is one of `BuiltInOperations`.
+  void apply(const Operation& operation, Tensors tensors, ConstView x, View y);
+
+ private:
+  struct Parts;
+
+  void replay(Index rows, float rate, const std::function<void()>& body);
+  /// Like `stream`, for a kernel that uses only these views.
+  cudaStream_t stream_for(std::span<const ConstView> in, View out);
+  cuda::MaskSource mask_source(Stream layer);
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace troupe

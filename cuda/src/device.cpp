@@ -1,0 +1,161 @@
+// The device's life, its memory and its training runs.
+
+#include <algorithm>
+#include <cstddef>
+
+#include "parts.hpp"
+
+namespace troupe {
+namespace {
+
+using cuda::check;
+
+cuda::Owned<cudaStream_t> first_stream() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  cudaGetLastError();
+  if (status == cudaErrorInsufficientDriver) {
+    fail("Cuda", "no NVIDIA driver for CUDA ", CUDART_VERSION / 1000,
+         " was found; install or update it, or use the CPU");
+  }
+  if (status != cudaSuccess || count == 0) {
+    fail("Cuda", "no NVIDIA GPU was found (", cudaGetErrorString(status), "); use the CPU");
+  }
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
+  return {stream, cudaStreamDestroy};
+}
+
+template <class T>
+BasicView<T> one_row(T* values, Index count) {
+  return BasicView<T>::matrix(values, 1, count, count);
+}
+
+}  // namespace
+
+template <class T>
+void Cuda::Parts::copy(BasicView<const T> from, BasicView<T> to, cudaMemcpyKind kind) {
+  queue().flush();
+  if (to.size() == 0) return;
+  if (from.members == to.members && from.side_by_side() && to.side_by_side()) {
+    from = from.joined(), to = to.joined();
+  }
+  const auto bytes = [](Index count) { return static_cast<std::size_t>(count) * sizeof(T); };
+  // A transfer by rows is slow, and has a limit on their length.
+  const bool unbroken = to.rows == 1 || (from.stride == to.cols && to.stride == to.cols);
+  for (Index m = 0; m < to.members; ++m) {
+    check(unbroken ? cudaMemcpyAsync(to.row(m, 0), from.row(m, 0), bytes(to.rows * to.cols), kind,
+                                     stream.get())
+                   : cudaMemcpy2DAsync(to.row(m, 0), bytes(to.stride), from.row(m, 0),
+                                       bytes(from.stride), bytes(to.cols),
+                                       static_cast<std::size_t>(to.rows), kind, stream.get()),
+          "copying to or from the GPU");
+  }
+  check(cudaStreamSynchronize(stream.get()), "waiting for the GPU");
+}
+
+template <class T>
+void Cuda::Parts::put(std::span<const T> values, T* to) {
+  const Index count = std::ssize(values);
+  copy(one_row(values.data(), count), one_row(to, count), cudaMemcpyHostToDevice);
+}
+
+template <class T>
+BasicView<const T> Cuda::Parts::resident(BasicView<const T> values, Memory& memory) {
+  if (values.size() == 0) return {};
+  queue().flush();
+  memory = Memory(values.size() * Index{sizeof(T)});
+  const auto to = BasicView<T>::matrix(memory.as<T>(), values.rows, values.cols, values.cols);
+  copy(values, to, cudaMemcpyHostToDevice);
+  return to;
+}
+
+Cuda::Parts::Parts(CudaOptions chosen) : options(chosen), stream(first_stream()) {
+  Fixed start;
+  std::ranges::copy(normal_quantiles(), start.quantiles);
+  put<Fixed>({&start, 1}, fixed());
+}
+
+Cuda::Cuda(CudaOptions options) {
+  expect(options.cublas_from >= 0, "Cuda", "cublas_from", options.cublas_from, "0 or more");
+  parts_ = std::make_unique<Parts>(options);
+}
+
+Cuda::Cuda(Cuda&&) noexcept = default;
+Cuda& Cuda::operator=(Cuda&&) noexcept = default;
+Cuda::~Cuda() = default;
+
+cudaStream_t Cuda::stream() { return parts_->queue().flush(); }
+
+double Cuda::capacity() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+  return static_cast<double>(free);
+}
+
+Cuda::Memory Cuda::allocate(Index bytes) {
+  Memory memory(bytes);
+  check(cudaMemsetAsync(memory.as<void>(), 0, static_cast<std::size_t>(bytes), stream()),
+        "cudaMemsetAsync");
+  return memory;
+}
+
+void Cuda::upload(ConstView from, View to) { parts_->copy(from, to, cudaMemcpyHostToDevice); }
+void Cuda::download(ConstView from, View to) { parts_->copy(from, to, cudaMemcpyDeviceToHost); }
+
+void Cuda::load(SampleView inputs, float scale, ConstView targets) {
+  Parts& parts = *parts_;
+  parts.data.inputs = {parts.resident(inputs.floats, parts.inputs),
+                       parts.resident(inputs.bytes, parts.inputs)};
+  parts.data.scale = scale;
+  parts.data.all_targets = parts.resident(targets, parts.targets);
+}
+
+void Cuda::start_epoch(std::span<const int> order) {
+  Parts& parts = *parts_;
+  parts.replay.start_epoch();
+  const auto bytes = static_cast<Index>(order.size_bytes());
+  if (bytes > parts.order.bytes()) parts.order = Memory(bytes);
+  parts.put(order, parts.order.as<int>());
+  const Tally nothing;
+  parts.put<Tally>({&nothing, 1}, &parts.fixed()->tally);
+}
+
+void Cuda::replay(Index rows, float rate, const std::function<void()>& body) {
+  parts_->replay.step(rows, rate, [&] { parts_->waiting.fusing(body); });
+}
+
+Tally Cuda::rehearse(const std::function<void()>& body) {
+  const auto exchange = [&](const Tally& next) {
+    const Tally last = finish_epoch();
+    parts_->put<Tally>({&next, 1}, &parts_->fixed()->tally);
+    return last;
+  };
+  const Tally before = exchange({});
+  parts_->waiting.fusing(body);
+  return exchange(before);
+}
+
+Tally Cuda::finish_epoch() {
+  Tally sums;
+  parts_->copy<Tally>(one_row(&parts_->fixed()->tally, 1), one_row(&sums, 1),
+                      cudaMemcpyDeviceToHost);
+  return sums;
+}
+
+void Cuda::gather(View x, View targets) {
+  cuda::Gather task = parts_->data;
+  task.order = parts_->order.as<int>();
+  task.first = &parts_->replay.position()->first_row;
+  task.x = x;
+  task.targets = targets;
+  parts_->queue().add(task, x.rows, {x, targets});
+}
+
+void Cuda::tally(ConstView losses) {
+  parts_->queue().add_sum(
+      cuda::AddLosses{losses, &parts_->replay.position()->tick, &parts_->fixed()->tally});
+}
+
+}  // namespace troupe

@@ -1,0 +1,131 @@
+// Which kernel does what a policy asks of the device.
+
+#include <tuple>
+
+#include "parts.hpp"
+#include "troupe/cuda/kwta.hpp"
+#include "troupe/operations/built_in.hpp"
+
+namespace troupe {
+namespace {
+
+using cuda::Access;
+using cuda::Product;
+using cuda::Turned;
+
+/// Whether a block for each row can do `work` for it in about the time of a launch.
+bool light(Index rows, Index work) {
+  return work <= 32 * cuda::row_threads && rows * work <= 1 << 22 && rows <= 512;
+}
+
+Index row_values(ConstView view) { return view.members * view.cols; }
+
+}  // namespace
+
+void Cuda::Parts::multiply(const Product& given) {
+  const Product product = given.stacked();
+  const cuda::Accesses accesses{product.a, Access::whole(product.b), Access::whole(product.bias),
+                                product.out};
+  const View out = product.out;
+  if (product.multiply_adds() >= options.cublas_from) {
+    queue().ready_for(accesses);
+    blas.multiply(product);
+    if (product.bias) cuda::add_bias(product.bias, product.relu, out, stream.get());
+  } else if (product.turned == Turned::a) {
+    queue().add_sum(product);
+  } else if (light(out.rows, row_values(out) * product.terms())) {
+    queue().add(product, out.rows, accesses);
+  } else {
+    cuda::launch_tiles({&product, 1}, {}, queue().ready_for(accesses));
+  }
+}
+
+cudaStream_t Cuda::stream_for(std::span<const ConstView> in, View out) {
+  cuda::Accesses accesses(in.begin(), in.end());
+  accesses.emplace_back(out);
+  return parts_->queue().ready_for(accesses);
+}
+
+cuda::MaskSource Cuda::mask_source(Stream layer) {
+  return {layer, &parts_->replay.position()->tick, parts_->fixed()->quantiles};
+}
+
+void Cuda::update(ParameterRun run, const Update& rule) {
+  rule(&parts_->replay.position()->tick, run, stream());
+}
+
+void Cuda::clip(ParameterRun run, float limit) {
+  cuda::clip(run, limit, parts_->fixed()->squares, stream());
+}
+
+void Cuda::affine(ConstView x, ConstView weights, ConstView bias, bool relu, View y) {
+  parts_->multiply({Turned::neither, x, weights, y, bias, relu});
+}
+
+void Cuda::bias_gradient(ConstView y, View dy, View gradient) {
+  if (y && light(dy.rows, 8 * row_values(dy))) {
+    parts_->queue().add(cuda::UndoRelu{y, dy}, dy.rows, {y, dy});
+  } else if (y) {
+    map(RectifyGradient{}, dy, y, dy);
+  }
+  const auto ones = ConstView::matrix(parts_->fixed()->ones, dy.rows, 1, 0);
+  parts_->queue().add_sum(Product{Turned::a, ones, dy, gradient}.stacked());
+}
+
+void Cuda::input_gradient(ConstView dy, ConstView weights, View dx) {
+  parts_->multiply({Turned::b, dy, weights, dx});
+}
+
+void Cuda::weight_gradient(ConstView x, ConstView dy, View gradient) {
+  parts_->multiply({Turned::a, x, dy, gradient});
+}
+
+void Cuda::kwta(ConstView x, View y, MaskView mask, Index k) {
+  if (row_values(x) <= cuda::row_threads && light(x.rows, row_values(x) * x.cols)) {
+    return parts_->queue().add(cuda::Compete{x, y, mask, k}, x.rows, {x, y, mask});
+  }
+  cuda::kwta(x, y, mask, k, parts_->queue().ready_for({x, y, mask}));
+}
+
+void Cuda::kwta_gradient(ConstMaskView mask, ConstView dy, View dx) {
+  if (light(dy.rows, 8 * row_values(dy))) {
+    return parts_->queue().add(cuda::PassToWinners{mask, dy, dx}, dy.rows, {mask, dy, dx});
+  }
+  cuda::kwta_gradient(mask, dy, dx, parts_->queue().ready_for({mask, dy, dx}));
+}
+
+void Cuda::sum_groups(ConstView nodes, float scale, View out) {
+  cuda::sum_groups(nodes, scale, out, parts_->queue().ready_for({nodes, out}));
+}
+
+void Cuda::average_groups(View nodes, Index group) {
+  cuda::average_groups(nodes, group, parts_->queue().ready_for({nodes}));
+}
+
+void Cuda::softmax(ConstView x, View y) {
+  parts_->queue().add(cuda::Normalise{x, y}, y.rows, {x, y});
+}
+
+void Cuda::loss(Loss objective, ConstView outputs, ConstView targets, View losses, View gradient) {
+  parts_->queue().add(cuda::ScoreOutputs{objective, outputs, targets, losses, gradient},
+                      outputs.rows, {outputs, targets, losses, gradient});
+}
+
+void Cuda::weigh_experts(ConstView scores, bool hard, View losses, View df, View gradient) {
+  parts_->queue().add(cuda::WeighExperts{scores, hard, losses, df, gradient}, scores.rows,
+                      {scores, losses, df, gradient});
+}
+
+void Cuda::apply(const Operation& operation, Tensors tensors, ConstView x, View y) {
+  const auto applied = [&]<class Known>(const Known& /*type*/) {
+    const auto* known = operation.as<Known>();
+    if (known != nullptr) known->apply(*this, tensors, x, y);
+    return known != nullptr;
+  };
+  const auto any = [&](const auto&... types) { return (applied(types) || ...); };
+  if (std::apply(any, BuiltInOperations{})) return;
+  fail("predict", "the operation \"", operation.name(),
+       "\" is not built in, so it cannot run on a GPU; predict on the CPU");
+}
+
+}  // namespace troupe

@@ -1,0 +1,22 @@
+#pragma once
+
+// Kernels over all the values of a view that need no policy.
+
+#include <cuda_runtime.h>
+
+#include "troupe/core/step.hpp"
+
+namespace troupe::cuda {
+
+void sum_groups(ConstView nodes, float scale, View out, cudaStream_t stream);
+void average_groups(View nodes, Index group, cudaStream_t stream);
+
+/// Adds `bias` to every row, then applies a ReLU if `relu`.
+void add_bias(ConstView bias, bool relu, View y, cudaStream_t stream);
+
+inline constexpr int clip_blocks = 256;
+
+/// `squares` is room for `clip_blocks` sums.
+void clip(ParameterRun run, float limit, double* squares, cudaStream_t stream);
+
+}  // namespace troupe::cuda
