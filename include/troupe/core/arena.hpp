@@ -46,11 +46,13 @@ class Arena {
     used_[weights] = used_[others] = used_[scratch] = 0;
   }
 
-  Parameter parameter(View value) const {
-    View gradient = value;
-    gradient.data += to_gradient_;
-    return {value, gradient, pitch_};
+  /// Where the gradient of these values is.
+  View gradient_of(View values) const {
+    values.data += to_gradient_;
+    return values;
   }
+
+  Index pitch() const { return pitch_; }
 
   /// The parameters from the start of a region to the last of all.
   ParameterRun run_from(Region region) const {

@@ -74,15 +74,26 @@ class Builder {
 
   /// A learned matrix for each member. `backward` must write all of its gradient.
   Parameter parameter(Index rows, Index cols, Uniform start) {
-    return learned(lay_out<float>(Arena<Device>::others, members_, rows, cols, true), start);
+    const View value = lay_out<float>(Arena<Device>::others, members_, rows, cols, true);
+    return {value, learn(value, start).gradient.whole};
   }
 
   /// A learned matrix for each member that multiplies `input`. `backward` must pass it to
   /// `Pass::learn`. Members that share their input lie side by side, and make one wide product.
-  Parameter weights(Shape input, Index cols, Uniform start) {
+  Weights weights(Shape input, Index cols, Uniform start) {
+    constexpr auto region = Arena<Device>::weights;
+    expect_size("Trainer", "the width of a layer", cols);
     const bool shared = input.members == 1;
-    return learned(lay_out<float>(Arena<Device>::weights, members_, input.width, cols, shared),
-                   start);
+    Index panel = 0;
+    if constexpr (requires { Device::panel_cols(cols); }) {
+      if (shared) panel = Device::panel_cols(members_ * cols);
+    }
+    if (panel == 0)
+      return learn(lay_out<float>(region, members_, input.width, cols, shared), start);
+    const Index stride = round_up(members_ * cols, panel);
+    float* data =
+        ledger_.arena.take(region, static_cast<double>(stride) * static_cast<double>(input.width));
+    return learn({side_by_side(data, members_, input.width, cols, stride), panel}, start);
   }
 
   /// Has `action(device, epochs_done)` called at the end of each epoch.
@@ -104,11 +115,12 @@ class Builder {
     return {data, members, rows, cols, rows * stride, stride};
   }
 
-  Parameter learned(View value, Uniform start) {
+  /// Draws the starting values, and lists them among the trainer's parameters.
+  Weights learn(Panels value, Uniform start) {
     has_parameters_ = true;
     const Stream source = stream();
     if (!ledger_.arena.allocated()) return {value, value};
-    const Tensor drawn(value.members, value.rows, value.cols, [&](View to) {
+    const Tensor drawn(value.whole.members, value.whole.rows, value.whole.cols, [&](View to) {
       for (Index m = 0; m < to.members; ++m) {
         Draws<float> draws{source.fork(m), 0};
         for (Index r = 0; r < to.rows; ++r) {
@@ -119,7 +131,12 @@ class Builder {
       }
     });
     device_.upload(drawn.view(), value);
-    return ledger_.parameters.emplace_back(ledger_.arena.parameter(value));
+    const Arena<Device>& arena = ledger_.arena;
+    const auto list = [&](Index, Index, View piece) {
+      ledger_.parameters.push_back({piece, arena.gradient_of(piece)});
+    };
+    value.panel_cols == 0 ? list(0, 0, value.whole) : value.joined().for_each_piece(list);
+    return {value, {arena.gradient_of(value.whole), value.panel_cols}, arena.pitch()};
   }
 
   Device& device_;

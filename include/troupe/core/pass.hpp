@@ -38,7 +38,7 @@ struct Pass {
 
   /// Takes the gradient of `weights` in y = x * weights. They may change at once, so a layer first
   /// works out the gradient of its input.
-  void learn(ConstView x, ConstView dy, const Parameter& weights) const {
+  void learn(ConstView x, ConstView dy, const Weights& weights) const {
     if constexpr (Device::fuses_update) {
       if (fused_update) return device.update_weights(x, dy, weights, *fused_update);
     }

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "troupe/core/view.hpp"
+#include "troupe/core/panels.hpp"
 
 namespace troupe {
 
@@ -45,6 +45,12 @@ struct Tally {
 struct Parameter {
   View value{};
   View gradient{};
+};
+
+/// The same for a matrix that multiplies a layer's input. Only the device's kernels read it.
+struct Weights {
+  Panels value{};
+  Panels gradient{};
   /// As in `ParameterRun`.
   Index pitch = 0;
 };

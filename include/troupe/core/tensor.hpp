@@ -4,7 +4,7 @@
 #include <span>
 
 #include "troupe/core/buffer.hpp"
-#include "troupe/core/view.hpp"
+#include "troupe/core/panels.hpp"
 
 namespace troupe {
 
@@ -36,8 +36,9 @@ using Tensors = std::span<const ConstView>;
 
 /// Copies values from a device.
 template <class Device>
-Tensor snapshot(Device& device, ConstView values) {
-  return {values.members, values.rows, values.cols, [&](View to) { device.download(values, to); }};
+Tensor snapshot(Device& device, ConstPanels values) {
+  const ConstView sizes = values.whole;
+  return {sizes.members, sizes.rows, sizes.cols, [&](View to) { device.download(values, to); }};
 }
 
 }  // namespace troupe

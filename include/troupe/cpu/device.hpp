@@ -35,12 +35,12 @@ class Cpu {
   /// Zeroed.
   static Memory allocate(Index bytes) { return Buffer(bytes); }
 
-  static void upload(ConstView from, View to) {
-    for (Index m = 0; m < to.members; ++m) {
-      for (Index r = 0; r < to.rows; ++r) std::copy_n(from.row(m, r), to.cols, to.row(m, r));
-    }
-  }
-  static void download(ConstView from, View to) { upload(from, to); }
+  static void upload(ConstView from, Panels to) { cpu::copy(from, to); }
+  static void download(ConstPanels from, View to) { cpu::copy(from, to); }
+
+  /// How wide the panels of a matrix of weights are, or 0 to leave it whole. A device without this
+  /// never sees panels.
+  static Index panel_cols(Index cols) { return cpu::panel_cols(cols); }
 
   // Training runs
 
@@ -78,7 +78,7 @@ class Cpu {
 
   /// Writes the step's inputs and targets.
   void gather(View x, View targets) {
-    cpu::gather(team_, inputs_, order_, scale_, x);
+    batch_.gather(team_, inputs_, order_, scale_, x);
     cpu::gather(team_, targets_, order_, 1, targets);
   }
 
@@ -111,15 +111,15 @@ class Cpu {
   static constexpr bool fuses_update = true;
 
   /// `weight_gradient` and `update` in one, without storing the gradient.
-  void update_weights(ConstView x, ConstView dy, const Parameter& weights, const Update& rule) {
-    cpu::update_weights(team_, x, dy, weights, rule(tick_));
+  void update_weights(ConstView x, ConstView dy, const Weights& weights, const Update& rule) {
+    cpu::update_weights(team_, batch_.find(x), dy, weights, rule(tick_));
   }
 
   // Linear layers
 
   /// y = x * weights + bias, then a ReLU if `relu`.
-  void affine(ConstView x, ConstView weights, ConstView bias, bool relu, View y) {
-    cpu::affine(team_, x, weights, bias, relu, y);
+  void affine(ConstView x, ConstPanels weights, ConstView bias, bool relu, View y) {
+    cpu::affine(team_, batch_, x, weights, bias, relu, y);
   }
 
   /// Unless `y` is empty, first takes `dy` back through the ReLU that made `y`, in place. Then sums
@@ -129,14 +129,13 @@ class Cpu {
   }
 
   /// dx = dy * transposed weights.
-  void input_gradient(ConstView dy, ConstView weights, View dx) {
+  void input_gradient(ConstView dy, ConstPanels weights, View dx) {
     cpu::input_gradient(team_, dy, weights, dx);
   }
 
   /// gradient = transposed x * dy.
-  void weight_gradient(ConstView x, ConstView dy, View gradient) {
-    const cpu::WeightGradient product(x, dy, gradient);
-    cpu::store_product(team_, product.out, product);
+  void weight_gradient(ConstView x, ConstView dy, Panels gradient) {
+    cpu::weight_gradient(team_, batch_.find(x), dy, gradient);
   }
 
   // Values and groups. In a row of W groups, node j of group i is at column j * W + i.
@@ -167,12 +166,12 @@ class Cpu {
   }
 
   /// Each group's sum, times `scale`.
-  void sum_groups(ConstView nodes, float scale, View out) {
+  void sum_groups(ConstPanels nodes, float scale, View out) {
     cpu::sum_groups(team_, nodes, scale, out);
   }
 
   /// Sets each node to the mean of its group.
-  void average_groups(View nodes, Index group) { cpu::average_groups(team_, nodes, group); }
+  void average_groups(Panels nodes, Index group) { cpu::average_groups(team_, nodes, group); }
 
   // Outputs
 
@@ -196,6 +195,7 @@ class Cpu {
 
  private:
   cpu::Team team_;
+  cpu::Batch batch_;
   SampleView inputs_;
   float scale_ = 1;
   ConstView targets_;

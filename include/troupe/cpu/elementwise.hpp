@@ -11,6 +11,17 @@
 
 namespace troupe::cpu {
 
+/// At most one of the two is in panels.
+inline void copy(ConstPanels from, Panels to) {
+  const ConstPanels cut = from.panel_cols > 0 ? from : ConstPanels(to);
+  cut.for_each_piece([&](Index member, Index col, ConstView piece) {
+    const ConstView source = from.from(member, col);
+    const View target = to.from(member, col);
+    for (Index r = 0; r < piece.rows; ++r)
+      std::copy_n(source.row(0, r), piece.cols, target.row(0, r));
+  });
+}
+
 template <class Formula, class... Inputs>
 void map(Team& team, Formula formula, View out, Inputs... in) {
   team.for_each_row(out, 4, [=](Index m, Index r) {

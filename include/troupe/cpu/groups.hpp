@@ -3,7 +3,8 @@
 // Kernels over groups of nodes. In a row of W groups, node j of group i is at column j * W + i.
 
 #include "troupe/core/random.hpp"
-#include "troupe/cpu/team.hpp"
+#include "troupe/core/tensor.hpp"
+#include "troupe/cpu/elementwise.hpp"
 
 namespace troupe::cpu {
 
@@ -63,22 +64,39 @@ void for_each_group_sum(Team& team, ConstView nodes, Index width, const Body& bo
   });
 }
 
-inline void sum_groups(Team& team, ConstView nodes, float scale, View out) {
-  for_each_group_sum(team, nodes, out.cols,
+/// A group's nodes lie in different panels, so work on a whole copy. This is rare: once an epoch.
+template <class Body>
+void through_copy(ConstPanels nodes, const Body& body) {
+  const ConstView sizes = nodes.whole;
+  const Tensor temporary(sizes.members, sizes.rows, sizes.cols, [&](View whole) {
+    copy(nodes, whole);
+    body(whole);
+  });
+}
+
+inline void sum_groups(Team& team, ConstPanels nodes, float scale, View out) {
+  if (nodes.panel_cols > 0) {
+    return through_copy(nodes, [&](View whole) { sum_groups(team, whole, scale, out); });
+  }
+  for_each_group_sum(team, nodes.whole, out.cols,
                      [=](Index m, Index r, Index c, Index count, simd::Floats sum)
                          TROUPE_INLINE_LAMBDA { simd::store(&out(m, r, c), sum * scale, count); });
 }
 
-inline void average_groups(Team& team, View nodes, Index group) {
-  const Index width = nodes.cols / group;
+inline void average_groups(Team& team, Panels nodes, Index group) {
+  const Index width = nodes.whole.cols / group;
   const float scale = 1 / static_cast<float>(group);
-  for_each_group_sum(team, nodes, width,
-                     [=](Index m, Index r, Index c, Index count, simd::Floats sum)
-                         TROUPE_INLINE_LAMBDA {
-                           for (Index node = c; node < nodes.cols; node += width) {
-                             simd::store(&nodes(m, r, node), sum * scale, count);
-                           }
-                         });
+  const auto average = [&](View whole) {
+    for_each_group_sum(team, whole, width,
+                       [=](Index m, Index r, Index c, Index count, simd::Floats sum)
+                           TROUPE_INLINE_LAMBDA {
+                             for (Index node = c; node < whole.cols; node += width) {
+                               simd::store(&whole(m, r, node), sum * scale, count);
+                             }
+                           });
+  };
+  if (nodes.panel_cols == 0) return average(nodes.whole);
+  through_copy(nodes, [&](View whole) { average(whole), copy(whole, nodes); });
 }
 
 }  // namespace troupe::cpu

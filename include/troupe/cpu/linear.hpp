@@ -4,85 +4,108 @@
 
 #include <algorithm>
 
+#include "troupe/core/panels.hpp"
+#include "troupe/cpu/batch.hpp"
 #include "troupe/cpu/product/multiply.hpp"
 #include "troupe/cpu/team.hpp"
 
 namespace troupe::cpu {
 
-/// Calls `body(part, offset in out, scratch)` on parts of `product_of(member)` that together
-/// cover `out`. Threads take members, then columns, and only then rows, so that the same thread
-/// uses and updates a weight, and the weight stays in that core's cache.
-template <class ProductOf, class Body>
-void share_out(Team& team, ConstView out, const ProductOf& product_of, const Body& body) {
+/// Panels of at most 128 columns, an even number of them, so that threads get equal shares. The
+/// layout is the same for any number of threads.
+inline Index panel_cols(Index cols) {
+  return cols < 192 ? 0 : round_up(divide_up(cols, round_up(divide_up(cols, 128), 2)), 16);
+}
+
+/// A rectangle of one member's output.
+struct Part {
+  Index share, member, row, rows, col, cols;
+};
+
+/// Calls `body(part, multiplier)` on parts that together cover `out`, whose values each sum
+/// `terms`. Threads take members, then columns, and only then rows, so that the same thread uses
+/// and updates a weight, and the weight stays in that core's cache. Parts follow the weights'
+/// panels, if any. Returns how many threads read all rows of the first factor.
+template <class Body>
+Index share_out(Team& team, ConstView out, Index terms, Index panel_cols, const Body& body) {
   constexpr Index unit = 16;
-  const Index terms = product_of(0).terms;
   const Index row_units = divide_up(out.rows, unit);
-  const Index col_units = divide_up(out.cols, unit);
   // Few rows or terms leave a product waiting for memory, so each counts as a few more.
   const Index cost = out.members * (out.rows + 4) * (terms + 4) * divide_up(out.cols, simd::lanes);
-  const Index wanted = divide_up(team.shares(cost), out.members);
-  const Index narrowest = row_units >= wanted ? strip_cols * 7 / 8 : unit;
-  const Index panels = std::clamp<Index>(out.cols / narrowest, 1, wanted);
-
-  const Index scratch_bytes = ProductScratch::bytes(std::max(out.rows, out.cols), terms);
-  team.split({out.members * panels * row_units, cost, scratch_bytes}, [&](Share share) {
+  if (panel_cols == 0) {
+    const Index wanted = divide_up(team.shares(cost), out.members);
+    const Index most = out.cols / (row_units >= wanted ? strip_cols * 3 / 4 : unit);
+    panel_cols = round_up(divide_up(out.cols, std::clamp<Index>(most, 1, wanted)), unit);
+  }
+  const Index panels = divide_up(out.cols, panel_cols);
+  const Index scratch = Multiplier::scratch_bytes(std::max(out.rows, out.cols), terms);
+  team.split({out.members * panels * row_units, cost, scratch}, [&](Share share) {
+    Multiplier multiplier(share.scratch);
     for (Index item = share.begin; item < share.end;) {
-      const Index member = item / row_units / panels;
-      const Index panel = item / row_units % panels;
       const Index units = std::min(share.end - item, row_units - item % row_units);
       const Index row = item % row_units * unit;
-      const Index col = col_units * panel / panels * unit;
-      const Index rows = std::min(out.rows - row, units * unit);
-      const Index cols = std::min(out.cols, col_units * (panel + 1) / panels * unit) - col;
-      body(product_of(member).part(row, rows, col, cols), out.row(member, row) + col - out.data,
-           *reinterpret_cast<ProductScratch*>(share.scratch));
+      const Index col = item / row_units % panels * panel_cols;
+      body(Part{share.number, item / row_units / panels, row,
+                std::min(out.rows - row, units * unit), col, std::min(out.cols - col, panel_cols)},
+           multiplier);
       item += units;
+    }
+  });
+  return std::min(team.shares(cost), panels);
+}
+
+/// Whether members that share the input `x` can run as one wide product.
+inline bool stacked(ConstView x, ConstPanels weights) {
+  return x.members == 1 && weights.whole.side_by_side();
+}
+
+inline void affine(Team& team, Batch& batch, ConstView x, ConstPanels weights, ConstView bias,
+                   bool relu, View y) {
+  if (stacked(x, weights)) weights = weights.joined(), bias = bias.joined(), y = y.joined();
+  const Copies input = batch.find(x);
+  const Index readers =
+      share_out(team, y, x.cols, weights.panel_cols, [&](Part part, Multiplier& multiply) {
+        const auto [share, m, row, rows, col, cols] = part;
+        multiply({Factor::of(input.of(share), m).from(row, 0), Factor::of(weights.from(m, col)),
+                  rows, x.cols, cols, &bias(m, 0, col), 0, relu},
+                 Store{&y(m, row, col), y.stride});
+      });
+  batch.note_readers(x, readers);
+}
+
+inline void input_gradient(Team& team, ConstView dy, ConstPanels weights, View dx) {
+  share_out(team, dx, dy.cols, 0, [&](Part part, Multiplier& multiply) {
+    const auto [share, m, row, rows, col, cols] = part;
+    float* out = &dx(m, row, col);
+    // The sum runs across the panels, each adding to the last.
+    for (Index k = 0; k < dy.cols;) {
+      const ConstView panel = weights.from(m, k);
+      multiply({Factor::of(dy, m).from(row, k), Factor::of(panel).transposed().from(0, col), rows,
+                panel.cols, cols, k == 0 ? nullptr : out, dx.stride},
+               Store{out, dx.stride});
+      k += panel.cols;
     }
   });
 }
 
-template <class ProductOf>
-void store_product(Team& team, View out, const ProductOf& product_of) {
-  share_out(team, out, product_of, [&](const Product& part, Index offset, ProductScratch& scratch) {
-    multiply(part, scratch, Store{out.data + offset, out.stride});
+/// Calls `body(product, piece, multiplier)` for pieces that cover the gradient of `weights`, which
+/// is x transposed times dy.
+template <class Body>
+void share_gradient(Team& team, Copies input, ConstView dy, Panels weights, const Body& body) {
+  const ConstView x = input.original;
+  if (stacked(x, weights)) weights = weights.joined(), dy = dy.joined();
+  share_out(team, weights.whole, x.rows, weights.panel_cols, [&](Part part, Multiplier& multiply) {
+    const auto [share, m, row, rows, col, cols] = part;
+    body(Product{Factor::of(input.of(share), m).transposed().from(row, 0),
+                 Factor::of(dy, m).from(0, col), rows, x.rows, cols},
+         weights.from(m, col).middle_rows(row, rows), multiply);
   });
 }
 
-/// Whether members that share the input `x` can run as one wide product.
-inline bool stacked(ConstView x, ConstView weights, ConstView y) {
-  return x.members < y.members && weights.side_by_side() && y.side_by_side();
-}
-
-inline void affine(Team& team, ConstView x, ConstView weights, ConstView bias, bool relu, View y) {
-  if (stacked(x, weights, y) && bias.side_by_side()) {
-    weights = weights.joined(), bias = bias.joined(), y = y.joined();
-  }
-  store_product(team, y, [&](Index m) {
-    return Product{Factor::of(x, m), Factor::of(weights, m), y.rows, x.cols,
-                   y.cols,           bias.row(m, 0),         relu};
+inline void weight_gradient(Team& team, Copies x, ConstView dy, Panels gradient) {
+  share_gradient(team, x, dy, gradient, [](const Product& product, View out, Multiplier& multiply) {
+    multiply(product, Store{out.data, out.stride});
   });
 }
-
-inline void input_gradient(Team& team, ConstView dy, ConstView weights, View dx) {
-  store_product(team, dx, [&](Index m) {
-    return Product{Factor::of(dy, m), Factor::of(weights, m).transposed(), dx.rows, dy.cols,
-                   dx.cols};
-  });
-}
-
-/// x transposed times dy, for each member of `out`.
-struct WeightGradient {
-  ConstView x;
-  ConstView dy;
-  View out;
-
-  WeightGradient(ConstView input, ConstView gradient, View to) : x(input), dy(gradient), out(to) {
-    if (stacked(x, out, dy)) dy = dy.joined(), out = out.joined();
-  }
-
-  Product operator()(Index m) const {
-    return {Factor::of(x, m).transposed(), Factor::of(dy, m), x.cols, x.rows, dy.cols};
-  }
-};
 
 }  // namespace troupe::cpu

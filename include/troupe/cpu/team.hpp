@@ -16,6 +16,7 @@ struct Share {
   Index begin;
   Index end;
   std::byte* scratch;
+  Index number = 0;
 };
 
 /// What a job asks of a team.
@@ -36,6 +37,9 @@ class Team {
     expect(threads >= 0 && threads <= 1024, "Cpu", "threads", threads, "1 to 1024, or 0 for all");
   }
 
+  /// The cost of a job that is worth a thread for each item.
+  static constexpr Index worth_all = Index{1} << 40;
+
   int threads() const { return threads_; }
 
   /// How many threads a job of this cost is worth.
@@ -49,7 +53,7 @@ class Team {
     if (scratch_.bytes() < count * stride) scratch_ = Buffer(count * stride);
     const auto run = [=, &body, scratch = scratch_.as<std::byte>()](Index share) {
       body(Share{work.items * share / count, work.items * (share + 1) / count,
-                 scratch + share * stride});
+                 scratch + share * stride, share});
     };
     const Pool::Job job = [](const void* context, int share) noexcept {
       (*static_cast<decltype(&run)>(context))(share);
@@ -75,7 +79,7 @@ class Team {
 
  private:
   /// A few microseconds of work: less does not pay for moving its data to another core.
-  static constexpr Index least_share = 12'000;
+  static constexpr Index least_share = 20'000;
 
   int threads_;
   Buffer scratch_;

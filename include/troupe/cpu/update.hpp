@@ -28,7 +28,7 @@ struct Patch {
 class StepRule {
  public:
   template <class Optimizer>
-  StepRule(const Optimizer& optimizer, Tick tick) : slots_(Optimizer::slots) {
+  StepRule(const Optimizer& optimizer, Tick tick) {
     using Rule = decltype(optimizer.at(tick));
     static_assert(
         sizeof(Rule) <= sizeof rule_ && std::is_trivially_copyable_v<Rule>,
@@ -38,16 +38,6 @@ class StepRule {
   }
 
   void operator()(const Patch& patch) const { apply_(rule_, patch); }
-
-  /// Starts to fetch a patch's weights and state, which are seldom in cache.
-  void prefetch(const Patch& patch) const {
-    for (Index slot = 0; slot <= slots_; ++slot) {
-      for (Index row = 0; row < patch.rows; ++row) {
-        const float* first = patch.weights + slot * patch.pitch + row * patch.weight_stride;
-        for (Index col = 0; col < patch.cols; col += 16) __builtin_prefetch(first + col, 1, 2);
-      }
-    }
-  }
 
  private:
   template <class Rule, int Slots>
@@ -70,7 +60,6 @@ class StepRule {
   }
 
   alignas(16) std::byte rule_[128];
-  Index slots_;
   void (*apply_)(const std::byte*, const Patch&);
 };
 

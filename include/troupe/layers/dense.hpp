@@ -13,7 +13,7 @@ struct Dense {
 
   struct Trainable {
     Shape shape;
-    Parameter weights;
+    Weights weights;
     Parameter bias;
     bool relu = false;
 

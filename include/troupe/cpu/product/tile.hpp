@@ -1,9 +1,10 @@
 #pragma once
 
-// The register kernel under every product.
+// The register kernels under every product.
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "troupe/core/formulas.hpp"
@@ -18,110 +19,144 @@ struct Factor {
   Index row_step;
   Index col_step;
 
-  static Factor of(ConstView view, Index member) { return {view.row(member, 0), view.stride, 1}; }
+  static Factor of(ConstView view, Index member = 0) {
+    return {view.row(member, 0), view.stride, 1};
+  }
+  friend bool operator==(Factor, Factor) = default;
   Factor transposed() const { return {data, col_step, row_step}; }
   Factor from(Index row, Index col) const {
     return {data + row * row_step + col * col_step, row_step, col_step};
   }
 };
 
-/// c = start + a * b, for as many rows and columns as fit in registers.
-struct Tile {
+/// A bit for each of 64 terms of a row's sum: set where the first factor is not zero.
+using TermMask = std::uint64_t;
+inline constexpr Index mask_terms = 64;
+
+/// c = start + a * b, for as many columns as fit in registers.
+struct Block {
   Factor a;
+  /// Row r's masks are `masks[r]`, `masks[r + mask_stride]` and so on.
+  const TermMask* masks;
+  Index mask_stride;
   /// Rows of whole vectors. Lanes past `cols` may hold anything.
-  const float* b;
-  Index b_stride;
-  /// The terms to sum: the first `terms`, or in a wide tile the ones that `list` names.
-  const std::uint8_t* list;
-  Index terms;
+  Factor b;
   /// Null for zeros. It is read in whole vectors.
   const float* start;
   Index start_stride;
   float* c;
   Index c_stride;
   Index rows;
+  Index terms;
   Index cols;
   bool relu;
 };
 
-/// A wide tile has two rows and skips the terms in which both are zero. With one row it could skip
-/// more, but each load of b would feed a single multiply-add, and loads would set the pace.
-inline constexpr int wide_rows = 2;
-inline constexpr int widest_tile = simd::registers == 32 ? 8 : 6;
+/// The part of c that is held in registers.
+enum class Tile {
+  /// One row, which skips its zeros. Each load of b feeds one multiply-add, so loads set the pace.
+  single,
+  /// Two rows, which skip the terms that are zero in both. It runs at the peak of the processor.
+  pair,
+  /// Several rows of a narrow product, where finding zeros would cost more than it saves.
+  tall,
+};
 
-/// A product of at most this many vectors takes tall tiles, and skips nothing.
+inline constexpr int widest_tile = simd::registers == 32 ? 8 : 6;
 inline constexpr int widest_tall_tile = widest_tile / 2;
 
-constexpr int tall_rows(Index vectors) { return vectors * 8 <= simd::registers * 3 / 4 ? 8 : 4; }
+constexpr bool takes_tall_tiles(Index cols) { return cols <= widest_tall_tile * simd::lanes; }
+
+/// Adds term k to a tile's sums.
+template <int Rows, int Vectors>
+TROUPE_INLINE void add_term(simd::Floats (&sum)[Rows][Vectors], const float* const (&a)[Rows],
+                            Index a_offset, const float* b) {
+  using simd::Floats, simd::unrolled;
+  const auto load_b = [&](int v) TROUPE_INLINE_LAMBDA { return simd::load(b + v * simd::lanes); };
+  // Whichever factor has fewer values stays in registers, and the other passes through one.
+  if constexpr (Rows < Vectors) {
+    Floats held[Rows];
+    unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA { held[r] = simd::all(a[r][a_offset]); });
+    unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA {
+      const Floats passing = Rows > 1 ? simd::opaque(load_b(v)) : load_b(v);
+      unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
+        sum[r][v] = simd::multiply_add(held[r], passing, sum[r][v]);
+      });
+    });
+  } else {
+    Floats held[Vectors];
+    unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA { held[v] = load_b(v); });
+    unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
+      const Floats passing = simd::all(a[r][a_offset]);
+      unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA {
+        sum[r][v] = simd::multiply_add(passing, held[v], sum[r][v]);
+      });
+    });
+  }
+}
 
 /// Every sum runs in the order of its terms, and a skipped term would have added zero. So neither
 /// the tile's shape nor skipping changes a bit of the result.
-template <int Rows, int Vectors, bool Listed>
-void multiply_tile(const Tile& tile) {
+template <int Rows, int Vectors>
+void multiply_block(const Block& given) {
   using simd::Floats, simd::lanes, simd::unrolled;
-  Floats sum[Rows][Vectors];
-  const float* a[Rows];
-  unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
-    // Rows past the end repeat the last one, and are not stored.
-    const Index row = std::min<Index>(r, tile.rows - 1);
-    a[r] = tile.a.data + row * tile.a.row_step;
-    const float* start = tile.start ? tile.start + row * tile.start_stride : nullptr;
-    unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA {
-      sum[r][v] = tile.start ? simd::load(start + v * lanes) : Floats{};
-    });
-  });
-
-  for (Index term = 0; term < tile.terms; ++term) {
-    const Index k = Listed ? tile.list[term] : term;
-    const float* b = simd::opaque(tile.b + k * tile.b_stride);
-    const Index column = k * tile.a.col_step;
-    if constexpr (Rows < Vectors) {
-      Floats factor[Rows];
-      unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA { factor[r] = simd::all(a[r][column]); });
+  const Block block = given;  // A copy, which the stores cannot alias.
+  for (Index first = 0; first < block.rows; first += Rows) {
+    Floats sum[Rows][Vectors];
+    const float* a[Rows];
+    unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
+      // Rows past the end repeat the last one, and are not stored.
+      const Index row = r == 0 ? first : std::min(first + r, block.rows - 1);
+      a[r] = block.a.from(row, 0).data;
       unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA {
-        const Floats term_b = simd::opaque(simd::load(b + v * lanes));
-        unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
-          sum[r][v] = simd::multiply_add(factor[r], term_b, sum[r][v]);
-        });
+        sum[r][v] =
+            block.start ? simd::load(block.start + row * block.start_stride + v * lanes) : Floats{};
       });
+    });
+
+    const auto add = [&](Index k) TROUPE_INLINE_LAMBDA {
+      add_term(sum, a, k * block.a.col_step, simd::opaque(block.b.data + k * block.b.row_step));
+    };
+    if constexpr (Rows > 2) {
+      for (Index k = 0; k < block.terms; ++k) add(k);
     } else {
-      Floats term_b[Vectors];
-      unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA { term_b[v] = simd::load(b + v * lanes); });
-      unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
-        const Floats factor = simd::all(a[r][column]);
-        unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA {
-          sum[r][v] = simd::multiply_add(factor, term_b[v], sum[r][v]);
-        });
+      const TermMask* masks = block.masks + first;
+      for (Index k = 0; k < block.terms; k += mask_terms, masks += block.mask_stride) {
+        for (TermMask left = masks[0] | masks[Rows - 1]; left != 0; left &= left - 1) {
+          add(k + std::countr_zero(left));
+        }
+      }
+    }
+
+    if (block.relu) {
+      unrolled<Rows * Vectors>([&](int i) TROUPE_INLINE_LAMBDA {
+        sum[i / Vectors][i % Vectors] = Rectify{}(sum[i / Vectors][i % Vectors]);
       });
     }
-  }
-
-  if (tile.relu) {
-    unrolled<Rows * Vectors>([&](int i) TROUPE_INLINE_LAMBDA {
-      sum[i / Vectors][i % Vectors] = Rectify{}(sum[i / Vectors][i % Vectors]);
+    unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
+      if (r > 0 && first + r >= block.rows) return;
+      float* c = block.c + (first + r) * block.c_stride;
+      constexpr int last = Vectors - 1;
+      unrolled<last>([&](int v) TROUPE_INLINE_LAMBDA { simd::store(c + v * lanes, sum[r][v]); });
+      simd::store(c + last * lanes, sum[r][last], block.cols - last * lanes);
     });
   }
-  const Tile out = tile;  // A copy, which the stores cannot alias.
-  unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
-    if (r >= out.rows) return;
-    float* c = out.c + r * out.c_stride;
-    constexpr int last = Vectors - 1;
-    unrolled<last>([&](int v) TROUPE_INLINE_LAMBDA { simd::store(c + v * lanes, sum[r][v]); });
-    simd::store(c + last * lanes, sum[r][last], out.cols - last * lanes);
-  });
 }
 
-using TileKernel = void (*)(const Tile&);
+using BlockKernel = void (*)(const Block&);
 
-inline TileKernel tile_kernel(bool wide, Index vectors) {
-  static constexpr auto kernels = []<int... I>(std::integer_sequence<int, I...>) {
-    return std::array<TileKernel, 2 * sizeof...(I) + 1>{
-        multiply_tile<tall_rows(I + 1), I + 1, false>...,
-        multiply_tile<wide_rows, widest_tall_tile, true>,
-        multiply_tile<wide_rows, widest_tall_tile + I + 1, true>...};
+/// Tall tiles have up to `widest_tall_tile` vectors, and the others from that to `widest_tile`.
+inline BlockKernel block_kernel(Tile tile, Index vectors) {
+  constexpr int half = widest_tall_tile;
+  static constexpr auto tall = []<int... I>(std::integer_sequence<int, I...>) {
+    return std::array{multiply_block < (I + 1) * 8 <= simd::registers * 3 / 4 ? 8 : 4, I + 1 > ...};
   }
-  (std::make_integer_sequence<int, widest_tall_tile>{});
-  return kernels[wide ? vectors : vectors - 1];
+  (std::make_integer_sequence<int, half>{});
+  static constexpr auto wide = []<int... I>(std::integer_sequence<int, I...>) {
+    return std::array{std::array{multiply_block<1, half + I>, multiply_block<2, half + I>}...};
+  }
+  (std::make_integer_sequence<int, half + 1>{});
+  return tile == Tile::tall ? tall[vectors - 1] : wide[vectors - half][tile == Tile::pair ? 1 : 0];
 }
 
 }  // namespace troupe::cpu

@@ -1,0 +1,121 @@
+#pragma once
+
+// Finds the zeros of a product's first factor, and what skipping them is worth.
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstring>
+
+#include "troupe/cpu/product/tile.hpp"
+
+namespace troupe::cpu {
+
+/// For a factor whose rows are contiguous.
+inline void mask_along_rows(Factor a, Index rows, Index terms, TermMask* masks, Index stride) {
+  for (Index row = 0; row < rows; ++row) {
+    const float* values = a.from(row, 0).data;
+    TermMask* mask = masks + row;
+    Index k = 0;
+    for (; k + mask_terms <= terms; k += mask_terms, mask += stride) {
+      TermMask found = 0;
+      simd::unrolled<mask_terms / simd::lanes>([&](int v) TROUPE_INLINE_LAMBDA {
+        found |= TermMask{simd::nonzero(simd::load(values + k + v * simd::lanes))}
+                 << v * simd::lanes;
+      });
+      *mask = found;
+    }
+    if (k < terms) *mask = 0;
+    simd::for_each_vector(terms - k, [&](Index i, Index count) TROUPE_INLINE_LAMBDA {
+      *mask |= TermMask{simd::nonzero(simd::load(values + k + i, count))} << i;
+    });
+  }
+}
+
+/// For a factor whose columns are contiguous. Each lane gathers the bits of one row.
+inline void mask_along_columns(Factor a, Index rows, Index terms, TermMask* masks, Index stride) {
+  for (Index first = 0; first < terms; first += mask_terms, masks += stride) {
+    simd::for_each_vector(rows, [&](Index row, Index count) TROUPE_INLINE_LAMBDA {
+      const auto half = [&](Index begin) TROUPE_INLINE_LAMBDA {
+        simd::Bits found{};
+        simd::Bits bit = found + 1;
+        for (Index k = begin; k < std::min(begin + 32, terms); ++k, bit += bit) {
+          found = simd::load(a.data + k * a.col_step + row, count) != 0 ? found | bit : found;
+        }
+        return found;
+      };
+      using Masks = TermMask __attribute__((vector_size(8 * simd::lanes)));
+      const Masks both = __builtin_convertvector(half(first), Masks) |
+                         __builtin_convertvector(half(first + 32), Masks) << 32;
+      std::memcpy(masks + row, &both, sizeof both);
+    });
+  }
+}
+
+/// How many terms single rows would sum, and how many pairs of rows would.
+struct TermCount {
+  Index singles = 0;
+  Index pairs = 0;
+
+  /// In multiply-adds for each vector of b. A single row's take about a third longer.
+  Index cost(Tile tile) const { return tile == Tile::single ? singles * 4 / 3 : 2 * pairs; }
+  Tile cheaper() const { return cost(Tile::single) < cost(Tile::pair) ? Tile::single : Tile::pair; }
+};
+
+/// The masks of the last factor that a thread used. Panels of one product share that factor.
+class Zeros {
+ public:
+  static Index bytes(Index rows, Index terms) {
+    return stride_for(rows) * divide_up(terms, mask_terms) * Index{sizeof(TermMask)};
+  }
+
+  explicit Zeros(std::byte* memory) : masks_(reinterpret_cast<TermMask*>(memory)) {}
+
+  /// Works out the masks, and returns the tile that suits them.
+  Tile find(Factor a, Index rows, Index terms) {
+    if (a == factor_ && rows == rows_ && terms == terms_) return tile_;
+    factor_ = a, rows_ = rows, terms_ = terms;
+    (a.col_step == 1 ? mask_along_rows : mask_along_columns)(a, rows, terms, masks_, stride());
+    TermCount sample;
+    for (Index k = 0; k < terms; k += mask_terms) {
+      TermMask* column = masks(0, k);
+      column[rows] = 0;  // The partner of an odd last row.
+      for (Index row = 0; row < rows; row += 8) {
+        sample.singles += std::popcount(column[row]) + std::popcount(column[row + 1]);
+        sample.pairs += std::popcount(column[row] | column[row + 1]);
+      }
+    }
+    return tile_ = sample.cheaper();
+  }
+
+  /// Only after `find`.
+  TermMask* masks(Index row, Index term) const {
+    return masks_ + term / mask_terms * stride() + row;
+  }
+  Index stride() const { return stride_for(rows_); }
+
+ private:
+  static Index stride_for(Index rows) { return round_up(rows + 1, simd::lanes); }
+
+  TermMask* masks_;
+  Factor factor_{};
+  Index rows_ = 0;
+  Index terms_ = 0;
+  Tile tile_ = Tile::pair;
+};
+
+/// Estimates from a few terms the cost of a factor whose columns are contiguous.
+inline Index sampled_cost(Factor a, Index rows, Index terms) {
+  const Index step = divide_up(terms, 6);
+  TermCount count;
+  for (Index k = 0; k < terms; k += step) {
+    simd::for_each_vector(rows, [&](Index row, Index size) TROUPE_INLINE_LAMBDA {
+      const unsigned bits = simd::nonzero(simd::load(a.from(row, k).data, size));
+      count.singles += std::popcount(bits);
+      count.pairs += std::popcount((bits | bits >> 1) & 0x5555U);
+    });
+  }
+  return count.cost(count.cheaper()) * terms / divide_up(terms, step);
+}
+
+}  // namespace troupe::cpu
