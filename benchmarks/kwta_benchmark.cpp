@@ -16,7 +16,7 @@
 
 #include "troupe/core/random.hpp"
 
-namespace troupe {
+namespace troupe::kwta_benchmark {
 namespace {
 
 struct Task {
@@ -147,4 +147,4 @@ void add(std::string_view name, void (*operation)(Operands&), Task task,
 // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 }  // namespace
-}  // namespace troupe
+}  // namespace troupe::kwta_benchmark

@@ -15,7 +15,7 @@
 #include "support/catch.hpp"
 #include "support/kwta_reference.hpp"
 
-namespace troupe::test {
+namespace troupe::test::kwta_test {
 namespace {
 
 /// Members side by side, with gaps after each row that must stay as they are. The last row has
@@ -327,4 +327,4 @@ TEST_CASE("kwta names what is wrong and writes nothing", "[kwta]") {
 }
 
 }  // namespace
-}  // namespace troupe::test
+}  // namespace troupe::test::kwta_test
