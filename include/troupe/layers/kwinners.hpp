@@ -38,8 +38,8 @@ struct KWinners {
       pass.device.kwta_gradient(pass(won), dy, dx);
     }
 
-    template <class Device>
-    void fold(Device&, Operations& out) const {
+    template <class Device, class List>
+    void fold(Device&, List& out) const {
       out.emplace_back(KWinners{keep});
     }
   };

@@ -25,8 +25,9 @@ struct Relu {
       pass.device.map(RectifyGradient{}, dx, y, dy);
     }
 
-    template <class Device>
-    static void fold(Device&, Operations& out) {
+    // With `Operations&`, clang would compile `apply` for the CPU even where nothing folds.
+    template <class Device, class List>
+    static void fold(Device&, List& out) {
       out.emplace_back(Relu{});
     }
   };
