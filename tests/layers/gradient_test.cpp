@@ -55,7 +55,7 @@ TEST_CASE("Layers have the right gradient however they are put together") {
                                         Sequential{Relu{}, Sequential{Dropout{0.1F}, block}}}}},
       {"a list", Ensemble{2, Sequential{list}, GatedArgmax{}}},
       {"a list inside", Ensemble{2, Sequential{Dense{4}, Sequential{list}}, Average{}}},
-      {"wider than a tile", Ensemble{2, Sequential{Dense{37}, Relu{}}, Kwta{.keep = 0.5}}},
+      {"wide enough for panels", Ensemble{3, Sequential{Dense{67}, Relu{}}, Kwta{.keep = 0.5}}},
       {"before the delay ends", Ensemble{2, block, Kwta{.delay = 1}}}};
   for (const auto& [name, network] : networks) {
     const std::string fault = gradient_fault(network);

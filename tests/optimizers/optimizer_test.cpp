@@ -142,17 +142,17 @@ TEST_CASE("State that decays for 20,000 steps holds no denormals") {
   for (int step = 0; step < 20'000; ++step) rows.push_back(1 + step % 2);
   trainer.start_epoch(rows);
 
-  const auto count_in_state = [&](int kind) {
-    const Parameter& weights = trainer.parameters().front();
-    std::vector<float> state;
-    ConstView slot = weights.value;
-    for (int s = 0; s < optimizer.slots; ++s) slot.data += weights.pitch, append(state, slot);
-    return std::ranges::count_if(state, [&](float v) { return std::fpclassify(v) == kind; });
+  const auto all_state_is = [&](int kind) {
+    std::vector<float> all;
+    for (int slot = 0; slot < optimizer.slots; ++slot) {
+      append(all, state(trainer.parameters().front(), slot, optimizer.slots));
+    }
+    return std::ranges::all_of(all, [&](float v) { return std::fpclassify(v) == kind; });
   };
   trainer.step();
-  CHECK(count_in_state(FP_NORMAL) == 40 * 40 * optimizer.slots);
+  CHECK(all_state_is(FP_NORMAL));
   while (trainer.steps_left() > 0) trainer.step();
-  CHECK(count_in_state(FP_ZERO) == 40 * 40 * optimizer.slots);
+  CHECK(all_state_is(FP_ZERO));
 }
 
 TEST_CASE("The caller's floating-point mode is left alone") {

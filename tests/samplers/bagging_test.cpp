@@ -74,15 +74,24 @@ TEST_CASE("After averaging, the folded layer is the expected sampled output") {
   }
 }
 
+TEST_CASE("After averaging, whichever node SingleOut picks gives the folded model's loss") {
+  const Dataset data = clouds(50, 6, 4, 1);
+  const Bagged layer{Dense{GENERATE(1, 7, 101)}, SingleOut{.group = 3}, 1};
+  Trainer<> trainer(Ensemble{3, Sequential{layer, layer}, Average{}}, data, Sgd{});
+  train_epoch(trainer);
+  trainer.start_epoch();
+  CHECK(std::abs(trainer.gradient() - score(trainer.model(), data).loss) < 1e-6);
+}
+
 TEST_CASE("Averaging gives each node its group's mean, and leaves the optimizer's state") {
   Trainer<> trainer(Bagged{Dense{7}, ProbablyOut{.group = 3}, 1}, curves(20, 4), Sgd{});
   trainer.start_epoch();
   trainer.step();
   const Parameter weights = trainer.parameters().front();
-  ConstView velocity = weights.value;
-  velocity.data += weights.pitch;
+  const ConstView velocity = state(weights, 0, Sgd::slots);
   const Matrix before = matrix_of(weights.value);
   const Matrix velocity_before = matrix_of(velocity);
+  CHECK_FALSE(velocity_before.isZero());
   CHECK(distance(before.leftCols(7), before.rightCols(7)) > 0.1);
 
   trainer.finish_epoch();

@@ -82,6 +82,14 @@ inline std::vector<float> values(const Trainer<>& trainer,
   return all;
 }
 
+/// One of an optimizer's `slots` numbers for each weight. They lie evenly between value and
+/// gradient.
+inline ConstView state(const Parameter& parameter, int slot, int slots) {
+  ConstView view = parameter.value;
+  view.data += (parameter.gradient.data - view.data) / (slots + 1) * (slot + 1);
+  return view;
+}
+
 inline std::vector<float> next_gradient(Trainer<>& trainer) {
   trainer.gradient();
   return values(trainer, &Parameter::gradient);
