@@ -30,6 +30,20 @@ struct Plan {
   Index batch = 0;
   int epochs = 0;
   Initialization initialization = Initialization::fan_in;
+
+  struct Start {
+    Uniform weights;
+    Uniform bias;
+  };
+
+  /// For a linear layer with these fans.
+  Start start(Index inputs, Index outputs) const {
+    if (initialization == Initialization::xavier) {
+      return {{std::sqrt(6 / static_cast<float>(inputs + outputs))}, {0}};
+    }
+    const float range = 1 / std::sqrt(static_cast<float>(inputs));
+    return {{range}, {range}};
+  }
 };
 
 /// What the policies of a network asked their builders for.

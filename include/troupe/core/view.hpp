@@ -61,12 +61,25 @@ using ConstView = BasicView<const float>;
 using MaskView = BasicView<unsigned char>;
 using ConstMaskView = BasicView<const unsigned char>;
 
+/// A sample that holds an image row by row, with each pixel's channels together.
+struct ImageShape {
+  /// 0 for a sample that is not an image.
+  Index height = 0;
+  Index width = 0;
+  Index channels = 1;
+
+  explicit operator bool() const { return height != 0; }
+  TROUPE_FORMULA Index size() const { return height * width * channels; }
+  friend bool operator==(ImageShape, ImageShape) = default;
+};
+
 /// What flows between two layers for one sample. One member means that all members share it.
 struct Shape {
   Index members = 1;
   Index width = 0;
+  ImageShape image{};
 
-  friend bool operator==(Shape, Shape) = default;
+  friend bool operator==(Shape a, Shape b) { return a.members == b.members && a.width == b.width; }
 };
 
 /// Lays `members` matrices side by side in rows of `stride` elements.

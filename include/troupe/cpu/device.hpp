@@ -6,9 +6,11 @@
 #include <span>
 #include <utility>
 
+#include "troupe/cpu/convolution_gradient.hpp"
 #include "troupe/cpu/elementwise.hpp"
 #include "troupe/cpu/fused_update.hpp"
 #include "troupe/cpu/groups.hpp"
+#include "troupe/cpu/images.hpp"
 #include "troupe/cpu/kwta.hpp"
 #include "troupe/cpu/losses.hpp"
 
@@ -173,6 +175,40 @@ class Cpu {
   /// Sets each node to the mean of its group.
   void average_groups(Panels nodes, Index group) { cpu::average_groups(team_, nodes, group); }
 
+  // Images. A row holds one, and each of its pixels holds its channels or their groups.
+
+  /// Each pixel's nodes, mixed as by `sample`: a draw's position is its place in the rows of `y`.
+  template <class Masks>
+  void convolve(const Convolution& conv, Masks sampler, Stream stream, ConstView x, View y) {
+    cpu::convolve(team_, conv, sampler, stream, tick_.step, x, y);
+  }
+
+  /// `dx` may be empty. It always is where members share `x`.
+  template <class Masks>
+  void convolve_gradient(const Convolution& conv, Masks sampler, Stream stream, ConstView x,
+                         ConstView dy, View weight_gradient, View bias_gradient, View dx) {
+    const cpu::ConvolutionGradient gradient(conv, x.rows, slabs_);
+    gradient.sum_slabs(team_, sampler, stream, tick_.step, x, dy, dx);
+    gradient.write(team_, weight_gradient, bias_gradient);
+  }
+
+  /// Unless `choices` is empty, writes there which place in the window won: the first of equals.
+  void max_pool(const Window& window, ConstView x, View y, View choices) {
+    cpu::max_pool(team_, window, x, y, choices);
+  }
+
+  void max_pool_gradient(const Window& window, ConstView choices, ConstView dy, View dx) {
+    cpu::max_pool_gradient(team_, window, choices, dy, dx);
+  }
+
+  /// Moves each image by this step's `Jitter::draw`, and fills with zeros. There is one member.
+  void jitter(ImageShape image, Index shift, bool flips, Stream stream, ConstView x, View y) {
+    cpu::jitter(team_, image, shift, flips, mask_stream(stream, tick_.step, 0), x, y);
+  }
+
+  /// y = (x - mean) / sqrt(variance + `variance_floor`), over each row.
+  void standardise_rows(ConstView x, View y) { cpu::standardise_rows(team_, x, y); }
+
   // Outputs
 
   void softmax(ConstView x, View y) { cpu::softmax(team_, x, y); }
@@ -196,6 +232,7 @@ class Cpu {
  private:
   cpu::Team team_;
   cpu::Batch batch_;
+  Buffer slabs_;
   SampleView inputs_;
   float scale_ = 1;
   ConstView targets_;

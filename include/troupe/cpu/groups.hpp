@@ -8,6 +8,11 @@
 
 namespace troupe::cpu {
 
+/// The draws of a vector of consecutive positions.
+TROUPE_INLINE Draws<simd::Floats> draws_from(Stream masks, Index first, const float* quantiles) {
+  return {masks, simd::Bits(simd::iota()) + static_cast<std::uint32_t>(first), quantiles};
+}
+
 /// Calls `body(member, row, first, count, draws)` for each vector of groups.
 template <class Body>
 void for_each_draw(Team& team, ConstView groups, Index nodes, Stream stream, std::int64_t step,
@@ -18,8 +23,7 @@ void for_each_draw(Team& team, ConstView groups, Index nodes, Stream stream, std
     const Body local = body;  // A copy, which the stores cannot alias.
     const Index width = groups.cols;
     simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-      const auto position = simd::Bits(simd::iota()) + static_cast<std::uint32_t>(r * width + c);
-      local(m, r, c, count, Draws<simd::Floats>{masks, position, quantiles});
+      local(m, r, c, count, draws_from(masks, r * width + c, quantiles));
     });
   });
 }

@@ -73,15 +73,9 @@ inline void update(Team& team, ParameterRun run, const StepRule& rule) {
 
 /// Scales stored gradients down, if need be, to a Euclidean norm of `limit`.
 inline void clip(ParameterRun run, float limit) {
-  constexpr Index chunk = 4096;
-  double squares = 0;
-  for (Index first = 0; first < run.size; first += chunk) {
-    simd::Floats sum{};
-    for (Index i = first; i < std::min(run.size, first + chunk); i += simd::lanes) {
-      sum += simd::load(run.gradients + i) * simd::load(run.gradients + i);
-    }
-    squares += simd::sum(sum);
-  }
+  // In doubles, where no square overflows.
+  const double squares =
+      Eigen::Map<const Eigen::VectorXf>(run.gradients, run.size).cast<double>().squaredNorm();
   const auto scale = static_cast<float>(limit / std::sqrt(squares));
   for (Index i = 0; scale < 1 && i < run.size; i += simd::lanes) {
     simd::store(run.gradients + i, simd::load(run.gradients + i) * scale);

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "troupe/core/window.hpp"
 #include "troupe/data/samples.hpp"
 
 namespace troupe {
@@ -32,11 +33,23 @@ class Inputs {
 
   SampleView view() const { return {view_of(floats_), view_of(pixels_.values)}; }
   float scale() const { return pixels_.scale; }
+  /// False unless the samples are images.
+  ImageShape image() const { return image_; }
 
  private:
+  friend Inputs images(Inputs x, ImageShape shape);
+
+  ImageShape image_;
   Matrix floats_;
   Pixels pixels_{{}, 1};
 };
+
+/// Marks each row as an image, which `Conv`, pooling and `Augment` need.
+inline Inputs images(Inputs x, ImageShape shape) {
+  expect_image("images", shape, x.view().cols());
+  x.image_ = shape;
+  return x;
+}
 
 /// Samples with their targets. It never changes, so copies and subsets share the values.
 class Dataset {
@@ -86,6 +99,14 @@ class Dataset {
     }
     Dataset result = *this;
     result.weights_ = std::make_shared<const Eigen::VectorXf>(std::move(weights));
+    return result;
+  }
+
+  /// The same rows, targets and weights with other inputs, such as a transformed copy.
+  Dataset with_inputs(Inputs x) const {
+    Dataset result("Dataset::with_inputs", {std::move(x), targets(), labels()});
+    result.weights_ = weights_;
+    result.rows_ = rows_;
     return result;
   }
 

@@ -15,15 +15,6 @@
 
 namespace troupe {
 
-/// A sample holds an image row by row, with each pixel's channels together.
-struct ImageShape {
-  Index height = 0;
-  Index width = 0;
-  Index channels = 1;
-
-  friend bool operator==(ImageShape, ImageShape) = default;
-};
-
 struct SampleArray {
   std::string name;
   /// Unsigned bytes stay bytes, as `Pixels`; all else becomes floats.

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "troupe/layers/dense.hpp"
+#include "troupe/layers/layer.hpp"
+#include "troupe/operations/affine.hpp"
 #include "troupe/samplers/sampler.hpp"
 
 namespace troupe {
@@ -18,43 +19,29 @@ struct Bagged {
   /// where a group's nodes agree in sign. By default 20, or a tenth of a shorter run.
   std::optional<int> average_every{};
 
-  struct Trainable {
-    Shape shape;
-    Dense::Trainable wide;
-    Sampling<GroupSampler> sampling;
-    View nodes;
-    View node_gradient;
+  /// `Groups` is what the inner layer builds: it trains the nodes, and this folds them.
+  template <class Groups>
+  struct Trainable : Groups {
+    float mean_mask;
     View folded_weights;
     View folded_bias;
 
-    /// It has its ReLU already.
-    static bool absorb_relu() { return true; }
-
-    void forward(auto& pass, ConstView x, View y) const {
-      wide.forward(pass, x, pass(nodes));
-      sampling.forward(pass, pass(nodes), y);
-    }
-
-    void backward(auto& pass, ConstView x, ConstView y, View dy, View dx) const {
-      sampling.backward(pass, pass(nodes), y, dy, pass(node_gradient));
-      wide.backward(pass, x, pass(nodes), pass(node_gradient), dx);
-    }
-
     void fold(auto& device, Operations& out) const {
-      device.sum_groups(wide.weights.value, sampling.sampler.mean(), folded_weights);
-      device.sum_groups(wide.bias.value, sampling.sampler.mean(), folded_bias);
-      Dense::Trainable{shape, {folded_weights}, {folded_bias}, true}.fold(device, out);
+      device.sum_groups(this->weights.value, mean_mask, folded_weights);
+      device.sum_groups(this->bias.value, mean_mask, folded_bias);
+      out.push_back(fold_linear(device, this->operation(), folded_weights, folded_bias));
     }
   };
 
   template <class Device>
   auto build(Builder<Device>& builder, Shape input) const {
-    static_assert(std::same_as<Inner, Dense>, "troupe: Bagged takes a Dense layer first.");
+    constexpr bool has_groups = requires { layer.build_groups(builder, input, Even{}); };
+    static_assert(has_groups, "troupe: Bagged takes a Dense or Conv layer first.");
     static_assert(Sampler<GroupSampler>,
                   "troupe: this is not a sampler. A sampler, such as SingleOut{.group = 4}, has "
                   "the const methods `nodes()`, `mean()` and `mask(draws, node)`.");
-    if constexpr (std::same_as<Inner, Dense> && Sampler<GroupSampler>) {
-      return build_groups(builder, input);
+    if constexpr (has_groups && Sampler<GroupSampler>) {
+      return build_checked(builder, input);
     } else {
       return Rejected{};
     }
@@ -62,28 +49,24 @@ struct Bagged {
 
  private:
   template <class Device>
-  Trainable build_groups(Builder<Device>& builder, Shape input) const {
+  auto build_checked(Builder<Device>& builder, Shape input) const {
     if constexpr (requires { sampler.validate(); }) sampler.validate();
     const Index group = sampler.nodes();
     expect_size("Bagged", "the sampler's nodes()", group);
     const int interval = average_every.value_or(std::clamp(builder.plan().epochs / 10, 1, 20));
     expect_size("Bagged", "average_every", interval);
 
-    auto wide = layer.build(builder, input, group);
-    wide.absorb_relu();
+    auto groups = layer.build_groups(builder, input, sampler);
+    groups.absorb_relu();
     builder.after_epoch([=](Device& device, int epochs_done) {
       if (epochs_done % interval != 0) return;
-      device.average_groups(wide.weights.value, group);
-      device.average_groups(wide.bias.value, group);
+      device.average_groups(groups.weights.value, group);
+      device.average_groups(groups.bias.value, group);
     });
-    const Shape shape{wide.shape.members, layer.width};
-    return {.shape = shape,
-            .wide = wide,
-            .sampling = {shape, sampler, builder.stream()},
-            .nodes = builder.batch(wide.shape),
-            .node_gradient = builder.batch(wide.shape),
-            .folded_weights = builder.scratch(shape, input.width),
-            .folded_bias = builder.scratch(shape, 1)};
+    const ConstView nodes = ConstPanels(groups.weights.value).whole;
+    const Shape folded{nodes.members, nodes.cols / group};
+    return Trainable<decltype(groups)>{groups, sampler.mean(), builder.scratch(folded, nodes.rows),
+                                       builder.scratch(folded, 1)};
   }
 };
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <cmath>
-
 #include "troupe/layers/layer.hpp"
 #include "troupe/operations/affine.hpp"
+#include "troupe/samplers/sampler.hpp"
 
 namespace troupe {
 
@@ -29,22 +28,46 @@ struct Dense {
       pass.learn(x, dy, weights);
     }
 
+    Affine operation() const { return {relu}; }
+
     void fold(auto& device, Operations& out) const {
-      out.push_back(
-          Operation(Affine{relu}, {snapshot(device, weights.value), snapshot(device, bias.value)}));
+      out.push_back(fold_linear(device, operation(), weights.value, bias.value));
     }
   };
 
-  /// `Bagged` asks for several `nodes` of each output: node j of output i is column j * width + i.
+  /// For `Bagged`: a wide layer whose nodes a sampler mixes.
+  template <class Masks>
+  struct Groups : Trainable {
+    Sampling<Masks> sampling;
+    View nodes;
+    View node_gradient;
+
+    void forward(auto& pass, ConstView x, View y) const {
+      Trainable::forward(pass, x, pass(nodes));
+      sampling.forward(pass, pass(nodes), y);
+    }
+
+    void backward(auto& pass, ConstView x, ConstView y, View dy, View dx) const {
+      sampling.backward(pass, pass(nodes), y, dy, pass(node_gradient));
+      Trainable::backward(pass, x, pass(nodes), pass(node_gradient), dx);
+    }
+  };
+
   template <class Device>
   Trainable build(Builder<Device>& builder, Shape input, Index nodes = 1) const {
     expect_size("Dense", "width", width);
-    const bool xavier = builder.plan().initialization == Initialization::xavier;
-    const float range = xavier ? std::sqrt(6 / static_cast<float>(input.width + width))
-                               : 1 / std::sqrt(static_cast<float>(input.width));
-    return {.shape = {builder.members(), nodes * width},
-            .weights = builder.weights(input, nodes * width, Uniform{range}),
-            .bias = builder.parameter(1, nodes * width, Uniform{xavier ? 0 : range})};
+    const auto start = builder.plan().start(input.width, width);
+    return {.shape = {builder.members(), width},
+            .weights = builder.weights(input, nodes * width, start.weights),
+            .bias = builder.parameter(1, nodes * width, start.bias)};
+  }
+
+  template <class Device, class Masks>
+  Groups<Masks> build_groups(Builder<Device>& builder, Shape input, Masks sampler) const {
+    const Trainable wide = build(builder, input, sampler.nodes());
+    const Shape nodes{builder.members(), sampler.nodes() * width};
+    return {
+        wide, {wide.shape, sampler, builder.stream()}, builder.batch(nodes), builder.batch(nodes)};
   }
 };
 

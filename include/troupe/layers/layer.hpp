@@ -56,6 +56,19 @@ struct Rejected {
   static void fold(const auto&...) {}
 };
 
+/// The base of a built layer that prepares the input, and so passes no gradient back.
+struct InputLayer {
+  Shape shape;
+
+  static InputLayer at(std::string_view name, const auto& builder, Shape input) {
+    if (builder.has_parameters()) fail(name, "it follows a layer that learns; expected it first");
+    return {input};
+  }
+
+  /// Never called, since nothing before it learns.
+  static void backward(auto&, ConstView, ConstView, ConstView, View) {}
+};
+
 /// Asks a built layer to end in a ReLU, which saves a pass over its output. It need not be able to.
 template <class Trainable>
 bool absorb_relu(Trainable& layer) {

@@ -158,7 +158,7 @@ class Trainer {
     const Plan plan{data_.task(), options_.batch, options_.epochs, options_.initialization};
     Builder<Device> root(device_, ledger_, plan, 1, stream_for(Purpose::network, options_.seed));
     auto for_members = root.branch(network.members);
-    const Shape input{1, data_.features()};
+    const Shape input{1, data_.features(), data_.inputs().image()};
     auto members = network.build_member(for_members, input, data_.outputs());
     const Shape output = members.shape;
     const auto another = [&](Builder<Device>& builder, Index outputs) {

@@ -1,0 +1,94 @@
+#pragma once
+
+// Lays out the values under a window as rows of a matrix, a few pixels at a time.
+
+#include <algorithm>
+
+#include "troupe/core/window.hpp"
+#include "troupe/cpu/simd.hpp"
+
+namespace troupe::cpu {
+
+/// Consecutive output pixels of one member, which may run on from one sample to the next.
+struct PixelRun {
+  Index member;
+  /// Counted over the whole batch.
+  Index first;
+  Index count;
+
+  /// Calls `body(i, sample, y, x)` for each pixel of `image`s.
+  template <class Body>
+  TROUPE_INLINE void for_each(ImageShape image, const Body& body) const {
+    Index sample = first / (image.height * image.width);
+    Index y = first / image.width % image.height;
+    Index x = first % image.width;
+    for (Index i = 0; i < count; ++i) {
+      body(i, sample, y, x);
+      if (++x < image.width) continue;
+      x = 0;
+      if (++y == image.height) y = 0, ++sample;
+    }
+  }
+};
+
+/// The part of a window that lies inside the image: `rows` runs of `length` values.
+struct Overlap {
+  Index rows;
+  Index length;
+  /// Where the first run starts.
+  Index in_image;
+  Index in_patch;
+
+  TROUPE_INLINE Overlap(const Window& window, Index y, Index x) {
+    const auto [height, width, channels] = window.input;
+    const Index top = std::max<Index>(window.start(y), 0);
+    const Index left = std::max<Index>(window.start(x), 0);
+    length = (std::min(window.start(x) + window.size, width) - left) * channels;
+    rows = length > 0 ? std::min(window.start(y) + window.size, height) - top : 0;
+    in_image = (top * width + left) * channels;
+    in_patch = ((top - window.start(y)) * window.size + left - window.start(x)) * channels;
+  }
+};
+
+/// Writes a row of `patches` for each pixel. Rows need room for a vector past their end.
+inline void unfold(Window window, ConstView images, PixelRun pixels, View patches) {
+  const Index image_step = window.input.width * window.input.channels;
+  const Index patch_step = window.size * window.input.channels;
+  pixels.for_each(window.output(1), [&](Index i, Index sample, Index y,
+                                        Index x) TROUPE_INLINE_LAMBDA {
+    const Overlap inside(window, y, x);
+    const bool whole = inside.rows == window.size && inside.length == patch_step;
+    float* patch = patches.row(0, i);
+    for (Index k = 0; !whole && k < patches.cols; k += simd::lanes)
+      simd::store(patch + k, simd::Floats{});
+    for (Index row = 0; row < inside.rows; ++row) {
+      const float* from = images.row(pixels.member, sample) + inside.in_image + row * image_step;
+      float* to = patch + inside.in_patch + row * patch_step;
+      // A run's last vector spills zeros, which are right for padding and overwritten otherwise.
+      simd::for_each_vector(inside.length, [&](Index k, Index count) TROUPE_INLINE_LAMBDA {
+        simd::store(to + k, simd::load(from + k, count));
+      });
+    }
+  });
+}
+
+/// The reverse: adds each row of `patches` to the values that it came from.
+inline void fold_back(Window window, ConstView patches, PixelRun pixels, View images) {
+  const Index image_step = window.input.width * window.input.channels;
+  const Index patch_step = window.size * window.input.channels;
+  pixels.for_each(
+      window.output(1), [&](Index i, Index sample, Index y, Index x) TROUPE_INLINE_LAMBDA {
+        float* image = images.row(pixels.member, sample);
+        if (y == 0 && x == 0) std::fill_n(image, images.cols, 0.0F);
+        const Overlap inside(window, y, x);
+        for (Index row = 0; row < inside.rows; ++row) {
+          const float* from = patches.row(0, i) + inside.in_patch + row * patch_step;
+          float* to = image + inside.in_image + row * image_step;
+          simd::for_each_vector(inside.length, [&](Index k, Index count) TROUPE_INLINE_LAMBDA {
+            simd::store(to + k, simd::load(to + k, count) + simd::load(from + k, count), count);
+          });
+        }
+      });
+}
+
+}  // namespace troupe::cpu
