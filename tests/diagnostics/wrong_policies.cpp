@@ -26,7 +26,7 @@ void mistakes(const Dataset& data) {
   fit(Ensemble{2, Sequential{Dense{8}}, Relu{}}, data, Sgd{});
   // says: this is not a sampler
   fit(Sequential{Bagged{Dense{8}, Dropout{}}}, data, Sgd{});
-  // says: Bagged takes a Dense layer first
+  // says: Bagged takes a Dense or Conv layer first
   fit(Sequential{Bagged{Relu{}, SingleOut{}}}, data, Sgd{});
   // says: this is not an optimizer
   fit(Sequential{Dense{8}}, data, 0.1F);
