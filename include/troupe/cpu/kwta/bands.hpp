@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
-#include <span>
 
 #include "troupe/cpu/kwta/rows.hpp"
 #include "troupe/cpu/kwta/search.hpp"
@@ -50,14 +49,32 @@ inline Index bands_scratch(Index width) {
   return searches_at_once(width) * Search::room_for(width) * Index{sizeof(float)};
 }
 
-/// Narrows each search until it is finished. `batch` holds their rows.
-inline void take_turns(std::span<Search> searches, const Rows& batch) {
+/// Prefetches a row a slice at a time, so that memory works during steps that do not read any.
+struct Lookahead {
+  const float* next;
+  Index left;
+
+  TROUPE_INLINE void advance() {
+    constexpr int line = 16;
+    constexpr int lines = 16;
+    if (left < lines * line) return;
+    simd::unrolled<lines>([&](int i) TROUPE_INLINE_LAMBDA { simd::prefetch(next + i * line); });
+    next += lines * line;
+    left -= lines * line;
+  }
+};
+
+/// Narrows the search of each row in the batch until it is finished.
+inline void take_turns(const Rows& batch, Search* searches, Lookahead* ahead) {
   Index open[most_searches];
   Index count = searches[0].finished() ? 0 : batch.count;
   for (Index r = 0; r < most_searches; ++r) open[r] = r;
   while (count > 0) {
     Band bands[most_searches];
-    for (Index i = 0; i < count; ++i) bands[i] = searches[open[i]].guess();
+    for (Index i = 0; i < count; ++i) {
+      ahead[open[i]].advance();
+      bands[i] = searches[open[i]].guess();
+    }
     for (Index i = 0; i < count; ++i) searches[open[i]].narrow(bands[i], batch[open[i]].y);
     Index still_open = 0;
     for (Index i = 0; i < count; ++i) {
@@ -73,17 +90,24 @@ inline void take_turns(std::span<Search> searches, const Rows& batch) {
   const Index together = searches_at_once(width);
   for (Index first = 0; first < rows.count; first += together) {
     const Rows batch = rows.middle(first, std::min(together, rows.count - first));
+    const auto upcoming = [&](Index r) {
+      return rows[std::min(first + together + r, rows.count - 1)].x;
+    };
     Search searches[most_searches];
+    Lookahead ahead[most_searches];
     for (Index r = 0; r < batch.count; ++r) {
       float* room = reinterpret_cast<float*>(scratch) + r * Search::room_for(width);
       searches[r] = Search(batch[r].x, width, k, room);
+      ahead[r] = {upcoming(r), width};
     }
-    take_turns(searches, batch);
+    take_turns(batch, searches, ahead);
     Cut cuts[most_searches];
-    for (Index r = 0; r < batch.count; ++r) cuts[r] = searches[r].finish();
     for (Index r = 0; r < batch.count; ++r) {
-      const float* upcoming = rows[std::min(first + r + together, rows.count - 1)].x;
-      keep_winners(batch[r], cuts[r].key, end_of_ties(batch[r], cuts[r]), upcoming);
+      ahead[r].advance();
+      cuts[r] = searches[r].finish();
+    }
+    for (Index r = 0; r < batch.count; ++r) {
+      keep_winners(batch[r], cuts[r].key, end_of_ties(batch[r], cuts[r]), upcoming(r));
     }
   }
 }

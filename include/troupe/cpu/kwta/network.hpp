@@ -4,70 +4,20 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <utility>
 
 #include "troupe/cpu/kwta/batch_writer.hpp"
+#include "troupe/cpu/kwta/columns.hpp"
 #include "troupe/cpu/kwta/rows.hpp"
 #include "troupe/cpu/kwta/sorting.hpp"
 
 namespace troupe::cpu::selection {
 
-/// A cheaper stand-in for a key while sorting. It never contradicts keys, but it also orders -0
-/// below +0 and NaNs among themselves. The subtraction wraps the negative NaNs round to the top.
-TROUPE_INLINE Ints sortable(Ints bits) {
-  return Ints(simd::Bits(bits ^ (bits >> 31 & INT32_MAX)) - 0x7fffffU);
-}
-
-TROUPE_INLINE Ints from_sortable(Ints sorted) {
-  const auto bits = Ints(simd::Bits(sorted) + 0x7fffffU);
-  return bits ^ (bits >> 31 & INT32_MAX);
-}
-
-/// Reads a batch of `lanes` rows as sorted blocks, and leaves its columns in `sortables`, each
-/// XORed with `flip`.
-struct Columns {
-  const Rows& batch;
-  /// The input of the batch after it, if that is worth prefetching.
-  const float* upcoming;
-  Ints* sortables;
-  Key flip;
-  Index next = 0;
-
-  bool empty() const { return next >= batch.first.width; }
-
-  [[gnu::noinline]] void sort_next_block(Ints* to) {
-    // Copies, which the compiler need not read again after each store.
-    const Rows rows = batch;
-    Ints* const columns = sortables;
-    const Key flips = flip;
-    const Index first = std::exchange(next, next + block);
-    const Index count = std::min<Index>(block, rows.first.width - first);
-
-    // A block is one cache line of each row.
-    const auto prefetch = [&](const float* start, Index stride) TROUPE_INLINE_LAMBDA {
-      if (upcoming == nullptr || (first > 0 && count < block)) return;
-      simd::unrolled<lanes>(
-          [&](int r) TROUPE_INLINE_LAMBDA { simd::prefetch(start + first + r * stride); });
-    };
-    prefetch(rows.first.y, rows.y_stride);
-    for (Index c = first; c < first + count; c += 4) {
-      const Index start = std::min(c, rows.first.width - 4);
-      const auto four = simd::load_columns(rows.first.x + start, rows.x_stride);
-      simd::unrolled<4>([&](int i) TROUPE_INLINE_LAMBDA {
-        columns[start + i] = sortable(Ints(four[i])) ^ flips;
-      });
-    }
-    prefetch(upcoming, rows.x_stride);
-    sort_block(columns + first, count, to);
-  }
-};
-
 /// In each lane, the column after the last value that equals the cut and wins. It turns the
-/// columns into keys.
-TROUPE_INLINE Ints ends_of_ties(Ints* columns, Index width, Key flip, Ints cuts, Index k) {
+/// columns' bits into keys.
+TROUPE_INLINE Ints ends_of_ties(Ints* columns, Index width, Ints cuts, Index k) {
   Ints winners{};
   for (Index c = 0; c < width; ++c) {
-    columns[c] = rank_key(from_sortable(columns[c] ^ flip));
+    columns[c] = rank_key(columns[c]);
     winners = simd::tally(winners, simd::above(columns[c], cuts));
   }
   Ints ends{};
@@ -91,25 +41,31 @@ inline Index network_scratch(Index width) {
 
   // Where most values win, flipping the order finds the losers instead, which is quicker.
   const Key flip = 2 * k > width ? -1 : 0;
-  std::fill(columns + width, room, simd::repeat(padding_key));
+  const Index place = std::min(k, width - k);
+
+  // The processor foresees a walk through short rows without gaps, but not one across other rows.
+  const bool prefetching = !writer.flat() || width > 32;
+  const bool one_step = width <= block && !prefetching;
+  const auto sort_all = sorter_of_columns(std::min<Index>(width, block));
 
   for (Index done = 0; done < rows.count; done += lanes) {
     // The last batch may overlap the one before it, whose rows it reads but does not write.
     const Index first = std::min(done, rows.count - lanes);
-    const Rows batch = rows.middle(first, lanes);
-    // The processor foresees a walk through short rows without gaps, but not one across long ones.
-    const float* upcoming =
-        writer.flat() ? nullptr : rows[std::min(first + lanes, rows.count - lanes)].x;
+    if (one_step) sort_all(rows[first].x, width, width, flip, columns, room);
     const Boundary boundary =
-        find_boundary(Columns{batch, upcoming, columns, flip}, std::min(k, width - k), room);
-    const Ints cuts = rank_key(from_sortable(flip == 0 ? boundary.kth : ~boundary.next));
-    const Ints best_losers = rank_key(from_sortable(flip == 0 ? boundary.next : ~boundary.kth));
+        one_step ? Boundary{room[place - 1], room[place]}
+                 : find_boundary(Columns{rows, first, prefetching, flip, columns}, place, room);
+    const Floats last_winners = from_sortable(flip == 0 ? boundary.kth : boundary.next, flip);
+    const Floats first_losers = from_sortable(flip == 0 ? boundary.next : boundary.kth, flip);
 
-    if (simd::to_bits(simd::above(cuts, best_losers)) == (1U << lanes) - 1) {
-      writer.keep_from(batch, done - first, cuts);
+    // Nothing is above a loser that is NaN, whatever the first comparison says.
+    const simd::Flags untied =
+        simd::at_most(first_losers, bar_of(infinity_key), simd::above(last_winners, first_losers));
+    if (simd::to_bits(untied) == (1U << lanes) - 1) {
+      writer.keep_above(first, done - first, Ints(first_losers));
     } else {
-      writer.keep_ties_before(batch, done - first, cuts,
-                              ends_of_ties(columns, width, flip, cuts, k));
+      const Ints cuts = keys_of(last_winners);
+      writer.keep_ties_before(first, done - first, cuts, ends_of_ties(columns, width, cuts, k));
     }
   }
 }

@@ -26,10 +26,9 @@ inline constexpr Key padding_key = INT32_MIN;
 
 TROUPE_INLINE Ints keys_of(Floats values) { return rank_key(Ints(values)); }
 
-/// The bits of a float with this key, or of a vector of them.
-template <class Keys>
-TROUPE_INLINE Keys bits_of(Keys key) {
-  const Keys negative = key >> 31;
+/// The bits of a float with this key.
+TROUPE_INLINE std::int32_t bits_of(Key key) {
+  const Key negative = key >> 31;
   return (key ^ (negative & INT32_MAX)) - negative;
 }
 

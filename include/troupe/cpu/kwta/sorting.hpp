@@ -82,18 +82,6 @@ TROUPE_INLINE void run_network(const Ints* from, Ints* to) {
   }
 }
 
-/// Sorts `count` keys, which padding follows, into a block. It takes the smallest network that will
-/// do.
-template <int Size = 4>
-TROUPE_INLINE void sort_block(const Ints* keys, Index count, Ints* to) {
-  if constexpr (Size < block) {
-    if (count > Size) return sort_block<Size + 2>(keys, count, to);
-  }
-  run_network<Size, sorter(Size)>(keys, to);
-  simd::unrolled<block - Size>(
-      [&](int i) TROUPE_INLINE_LAMBDA { to[Size + i] = simd::repeat(padding_key); });
-}
-
 /// Merges the next blocks of a source into `size` sorted places: a power of two, and at least a
 /// block. Places that the source cannot fill are padded.
 template <class Source>
