@@ -3,12 +3,23 @@
 // Prediction alone. It needs Eigen only.
 
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "troupe/model/workspace.hpp"
 
 namespace troupe {
+
+/// What a model makes of one row of a table.
+struct Prediction {
+  /// The most probable class; empty for regression.
+  std::string label;
+  /// That class's probability, or the regression value.
+  float value;
+  /// The probability of each class, or the regression value.
+  Eigen::RowVectorXf outputs;
+};
 
 /// A trained network, folded for prediction. It never changes: copies are cheap, and threads may
 /// share one.
@@ -25,6 +36,11 @@ class Model {
   Index members() const { return outputs_.members; }
   /// The label of each column of `predict`, in ascending order.
   const std::vector<int>& labels() const { return parts_->labels; }
+  /// The text of the label of a column of `predict`.
+  std::string label_name(Index output) const {
+    const auto& names = parts_->label_names;
+    return names.empty() ? std::to_string(labels().at(output)) : names.at(output);
+  }
   bool has_gate() const { return !parts_->gate.empty(); }
 
   /// How many learned values it holds.
@@ -46,9 +62,9 @@ class Model {
       fail("predict", "the output is ", out.rows(), " x ", out.cols(), "; expected ", x.rows(),
            " x ", outputs());
     }
-    workspace.for_each_block(parts_, x.view(), [&](std::span<const int> rows) {
-      if (has_gate()) return workspace.run_chosen(x.view(), rows, view_of(out));
-      workspace.run_all(x.view(), rows, true, view_of(out));
+    workspace.for_each_block(parts_, x.view(), [&](auto& evaluator, std::span<const int> rows) {
+      if (has_gate()) return evaluator.run_chosen(x.view(), rows, view_of(out));
+      evaluator.run_all(x.view(), rows, true, view_of(out));
     });
   }
 
@@ -58,6 +74,22 @@ class Model {
     WorkspaceOn<Device> workspace(std::move(device));
     predict(x, out, workspace);
     return out;
+  }
+
+  /// A table's row as the sample that `predict` and the others take.
+  Matrix encode(const Row& row) const {
+    if (!parts_->table) fail("predict_row", "this model was not trained on a table; use predict");
+    Matrix x = Matrix::Zero(1, features());
+    encode_row(*parts_->table, row, x.data());
+    return x;
+  }
+
+  /// Predicts for a table's row, such as `{{"age", 39}, {"job", "nurse"}}`.
+  template <class Device = Cpu>
+  Prediction predict_row(const Row& row, Device device = Device()) const {
+    const Matrix out = predict(encode(row), std::move(device));
+    const Index top = std::max_element(out.data(), out.data() + outputs()) - out.data();
+    return {task() == Task::regression ? "" : label_name(top), out(0, top), out};
   }
 
   /// The label of each row's highest probability.
@@ -86,8 +118,8 @@ class Model {
     Matrix all(x.rows(), members() * outputs());
     const View out = side_by_side(all.data(), members(), x.rows(), outputs(), all.cols());
     WorkspaceOn<Device> workspace(std::move(device));
-    workspace.for_each_block(parts_, x.view(), [&](std::span<const int> rows) {
-      workspace.run_all(x.view(), rows, false, out);
+    workspace.for_each_block(parts_, x.view(), [&](auto& evaluator, std::span<const int> rows) {
+      evaluator.run_all(x.view(), rows, false, out);
     });
     std::vector<Matrix> each(static_cast<std::size_t>(members()), Matrix(x.rows(), outputs()));
     for (Index m = 0; m < members(); ++m) Cpu::download(out.member(m), view_of(each[m]));
@@ -100,8 +132,8 @@ class Model {
     if (!has_gate()) fail("experts", "this model has no gate; expected one from GatedArgmax");
     Eigen::VectorXi picks(x.rows());
     WorkspaceOn<Device> workspace(std::move(device));
-    workspace.for_each_block(parts_, x.view(), [&](std::span<const int> rows) {
-      std::ranges::copy(workspace.route(x.view(), rows), picks.data() + rows[0]);
+    workspace.for_each_block(parts_, x.view(), [&](auto& evaluator, std::span<const int> rows) {
+      std::ranges::copy(evaluator.route(x.view(), rows), picks.data() + rows[0]);
     });
     return picks;
   }

@@ -54,22 +54,24 @@ struct Overlap {
 inline void unfold(Window window, ConstView images, PixelRun pixels, View patches) {
   const Index image_step = window.input.width * window.input.channels;
   const Index patch_step = window.size * window.input.channels;
-  pixels.for_each(window.output(1), [&](Index i, Index sample, Index y,
-                                        Index x) TROUPE_INLINE_LAMBDA {
-    const Overlap inside(window, y, x);
-    const bool whole = inside.rows == window.size && inside.length == patch_step;
-    float* patch = patches.row(0, i);
-    for (Index k = 0; !whole && k < patches.cols; k += simd::lanes)
-      simd::store(patch + k, simd::Floats{});
-    for (Index row = 0; row < inside.rows; ++row) {
-      const float* from = images.row(pixels.member, sample) + inside.in_image + row * image_step;
-      float* to = patch + inside.in_patch + row * patch_step;
-      // A run's last vector spills zeros, which are right for padding and overwritten otherwise.
-      simd::for_each_vector(inside.length, [&](Index k, Index count) TROUPE_INLINE_LAMBDA {
-        simd::store(to + k, simd::load(from + k, count));
+  pixels.for_each(
+      window.output(1), [&](Index i, Index sample, Index y, Index x) TROUPE_INLINE_LAMBDA {
+        const Overlap inside(window, y, x);
+        float* to = patches.row(0, i);
+        if (inside.rows * inside.length < patches.cols) {
+          for (Index k = 0; k < patches.cols; k += simd::lanes) simd::store(to + k, simd::Floats{});
+        }
+        if (inside.rows <= 0) return;
+        const float* from = images.row(pixels.member, sample) + inside.in_image;
+        to += inside.in_patch;
+        for (Index row = 0; row < inside.rows; ++row, from += image_step, to += patch_step) {
+          // A run's last vector spills zeros, which are right for padding and overwritten
+          // otherwise.
+          simd::for_each_vector(inside.length, [&](Index k, Index count) TROUPE_INLINE_LAMBDA {
+            simd::store(to + k, simd::load(from + k, count));
+          });
+        }
       });
-    }
-  });
 }
 
 /// The reverse: adds each row of `patches` to the values that it came from.

@@ -2,40 +2,34 @@
 
 #include <algorithm>
 #include <concepts>
+#include <exception>
 #include <memory>
-#include <span>
 #include <utility>
 #include <vector>
 
-#include "troupe/cpu/device.hpp"
-#include "troupe/model/parts.hpp"
+#include "troupe/model/evaluator.hpp"
 
 namespace troupe {
 
 /// The device and memory that a model predicts with, for one thread at a time. It grows to fit, so
 /// later calls on the same model and no more rows allocate nothing.
-///
-/// A device other than `Cpu` needs `apply(operation, tensors, x, y)`.
 template <class Device>
 class WorkspaceOn {
  public:
-  explicit WorkspaceOn(Device device = Device()) : device_(std::move(device)) {}
+  explicit WorkspaceOn(Device device = Device()) : shared_(std::move(device)) {}
 
  private:
   friend class Model;
 
-  static constexpr bool on_host = std::same_as<Device, Cpu>;
-  /// Stands for no choice of member.
-  static constexpr Index all = -1;
-
-  struct Stage {
-    const Operation* operation;
-    Shape output;
-    std::vector<ConstView> tensors;
+  /// One thread's evaluator, and what it threw.
+  struct Lane {
+    Evaluator<Cpu> evaluator{Cpu(1)};
+    std::exception_ptr error;
   };
-  using Stages = std::vector<Stage>;
 
-  /// Calls `body(rows)` on blocks of row numbers, small enough to stay in cache.
+  /// Calls `body(evaluator, rows)` on blocks of row numbers that cover `x`, perhaps from several
+  /// threads. With few rows the threads share each operation. With many, each takes rows of its own
+  /// through the whole model, and no value moves between cores.
   template <class Body>
   void for_each_block(const std::shared_ptr<const ModelParts>& model, SampleView x,
                       const Body& body) {
@@ -43,158 +37,34 @@ class WorkspaceOn {
       fail("predict", "the input has ", x.cols(), " columns; expected ", model->features);
     }
     if (x.rows() > 0) expect_size("predict", "the number of rows", x.rows());
-    if (model != model_) prepare(model);
-    const Index block =
-        std::min(x.rows(), std::clamp<Index>((on_host ? 1 << 18 : 1 << 24) / stride_, 16, 4096));
-    if (block > std::ssize(rows_)) reserve(block);
-
     const simd::FloatMode mode(simd::FloatMode::fast);
-    for (Index first = 0; first < x.rows(); first += block) {
-      const auto rows = std::span(rows_).first(std::min(block, x.rows() - first));
-      for (int next = static_cast<int>(first); int& row : rows) {
-        if (x.floats) expect_finite_row("predict", "the input", x.floats, next);
-        row = next++;
+    const Index block = shared_.prepare(model);
+    const Index threads = std::min<Index>(team_.threads(), x.rows() / block - 1);
+    const bool by_rows = std::same_as<Device, Cpu> && threads > 1 && 2 * threads >= team_.threads();
+
+    // The first block is always shared, which leaves that evaluator ready for a smaller call.
+    shared_.for_each_block(x, 0, by_rows ? block : x.rows(), block, body);
+    if (!by_rows) return;
+    if (std::ssize(lanes_) < threads) lanes_.resize(static_cast<std::size_t>(threads));
+    const auto start = [&](Index lane) { return block + (x.rows() - block) * lane / threads; };
+    team_.split({threads, cpu::Team::worth_all}, [&](cpu::Share share) {
+      Lane& lane = lanes_[share.number];
+      try {
+        lane.error = nullptr;
+        lane.evaluator.prepare(model);
+        lane.evaluator.for_each_block(x, start(share.begin), start(share.end), block, body);
+      } catch (...) {
+        lane.error = std::current_exception();
       }
-      body(rows);
+    });
+    for (Index i = 0; i < threads; ++i) {
+      if (lanes_[i].error) std::rethrow_exception(lanes_[i].error);
     }
   }
 
-  /// Runs every member on consecutive `rows`, then the head if `combine`.
-  void run_all(SampleView x, std::span<const int> rows, bool combine, View out) {
-    ConstView values = run(members_, stage(x, rows));
-    if (combine) values = run(head_, values);
-    device_.download(run(units_, values), out.middle_rows(rows[0], std::ssize(rows)));
-  }
-
-  /// The member that the gate picks for each row.
-  std::span<const int> route(SampleView x, std::span<const int> rows) {
-    const ConstView scores = fetch(run(gate_, stage(x, rows)));
-    for (Index r = 0; r < scores.rows; ++r) {
-      const float* row = scores.row(0, r);
-      experts_[r] = static_cast<int>(std::max_element(row, row + scores.cols) - row);
-    }
-    return std::span(experts_).first(rows.size());
-  }
-
-  /// Runs each member on the rows that the gate gives it.
-  void run_chosen(SampleView x, std::span<const int> rows, View out) {
-    const std::span<const int> experts = route(x, rows);
-    for (Index member = 0; member < gate_.back().output.width; ++member) {
-      chosen_.clear();
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        if (experts[i] == member) chosen_.push_back(rows[i]);
-      }
-      if (chosen_.empty()) continue;
-      const ConstView values =
-          fetch(run(units_, run(head_, run(members_, stage(x, chosen_), member))));
-      for (Index r = 0; r < values.rows; ++r) {
-        std::copy_n(values.row(0, r), values.cols, out.row(0, chosen_[r]));
-      }
-    }
-  }
-
-  ConstView run(const Stages& stages, ConstView x, Index member = all) {
-    for (const Stage& step : stages) {
-      Shape shape = step.output;
-      // The units serve one prediction and all members' outputs alike.
-      if (&stages == &units_ || member != all) shape.members = x.members;
-      tensors_.clear();
-      for (const ConstView& tensor : step.tensors) {
-        tensors_.push_back(member == all ? tensor : tensor.member(member));
-      }
-      const View y = next_view(shape, x.rows);
-      if constexpr (on_host) {
-        step.operation->apply(device_, tensors_, x, y);
-      } else {
-        device_.apply(*step.operation, tensors_, x, y);
-      }
-      x = y;
-    }
-    return x;
-  }
-
-  /// Brings rows of input to the device, as scaled floats.
-  ConstView stage(SampleView x, std::span<const int> rows) {
-    const View input = next_view({1, x.cols()}, std::ssize(rows));
-    const View gathered = on_host ? input : host_view(input);
-    cpu::gather(host_team_, x, rows, model_->input_scale, gathered);
-    if (!on_host) device_.upload(gathered, input);
-    return input;
-  }
-
-  /// Makes values readable on the host.
-  ConstView fetch(ConstView values) {
-    if (on_host) return values;
-    device_.download(values, host_view(values));
-    return host_view(values);
-  }
-
-  View host_view(ConstView like) const {
-    return View::matrix(host_.as<float>(), like.rows, like.cols, like.stride);
-  }
-
-  /// Operations write to the two halves of the memory in turn.
-  View next_view(Shape shape, Index rows) {
-    half_ = 1 - half_;
-    return side_by_side(memory_.template as<float>() + half_ * std::ssize(rows_) * stride_,
-                        shape.members, rows, shape.width, padded(shape.members * shape.width));
-  }
-
-  void reserve(Index rows) {
-    const Index bytes = rows * stride_ * Index{sizeof(float)};
-    memory_ = device_.allocate(2 * bytes);
-    if (!on_host) host_ = Buffer(bytes);
-    chosen_.reserve(static_cast<std::size_t>(rows));
-    experts_.resize(static_cast<std::size_t>(rows));
-    rows_.resize(static_cast<std::size_t>(rows));
-  }
-
-  void prepare(const std::shared_ptr<const ModelParts>& model) {
-    model_ = nullptr;
-    rows_.clear();
-    resident_.clear();
-    stride_ = padded(model->features);
-    const Shape input{1, model->features};
-    const Shape outputs = prepare(model->members, input, members_);
-    prepare(model->gate, input, gate_);
-    prepare(model->head, {model->gate.empty() ? outputs.members : 1, outputs.width}, head_);
-    prepare(model->units, outputs, units_);
-    model_ = model;
-  }
-
-  Shape prepare(const Operations& operations, Shape shape, Stages& stages) {
-    stages.clear();
-    for (const Operation& operation : operations) {
-      shape = operation.shape(shape);
-      stride_ = std::max(stride_, padded(shape.members * shape.width));
-      stages.push_back({&operation, shape, {}});
-      for (const Tensor& tensor : operation.tensors()) {
-        stages.back().tensors.push_back(resident(tensor.view()));
-      }
-    }
-    return shape;
-  }
-
-  ConstView resident(ConstView tensor) {
-    if (on_host) return tensor;
-    resident_.push_back(device_.allocate(tensor.rows * tensor.stride * Index{sizeof(float)}));
-    const View copy = side_by_side(resident_.back().template as<float>(), tensor.members,
-                                   tensor.rows, tensor.cols, tensor.stride);
-    device_.upload(tensor, copy);
-    return copy;
-  }
-
-  Device device_;
-  cpu::Team host_team_{device_.threads()};
-  std::shared_ptr<const ModelParts> model_;
-  Stages members_, gate_, head_, units_;
-  std::vector<typename Device::Memory> resident_;
-  typename Device::Memory memory_;
-  Buffer host_;
-  Index stride_ = 0;
-  Index half_ = 0;
-  std::vector<int> rows_, experts_, chosen_;
-  std::vector<ConstView> tensors_;
+  Evaluator<Device> shared_;
+  cpu::Team team_{shared_.threads()};
+  std::vector<Lane> lanes_;
 };
 
 using Workspace = WorkspaceOn<Cpu>;

@@ -29,7 +29,6 @@ struct Product {
 /// A product is cut into bands of rows and strips of columns, and their sums into blocks of terms.
 inline constexpr Index band_rows = 256;
 inline constexpr Index strip_cols = widest_tile * simd::lanes;
-inline constexpr Index longest_block = 2 * mask_terms;
 /// A block of b is read again for each tile, so it must stay in the first-level cache.
 inline constexpr Index block_floats = 8192;
 
@@ -67,7 +66,7 @@ class Multiplier {
  private:
   struct Scratch {
     /// A block of b, where it cannot be read in place.
-    alignas(64) float packed[longest_block][strip_cols];
+    alignas(64) float packed[block_floats];
     /// Sums between one block and the next, far from what other threads write.
     alignas(64) float partial[band_rows][strip_cols];
   };
@@ -76,16 +75,24 @@ class Multiplier {
     Index row, rows, col, cols;
   };
 
+  /// How many terms to sum before going on to the next tile.
+  static Index block_length(Area area, const Product& product, Tile tile) {
+    // A single tile reads b once, and in place.
+    if (area.rows <= 2 && product.b.col_step == 1) return product.terms;
+    const Index most = block_floats / round_up(area.cols, simd::lanes);
+    if (tile != Tile::tall) return most / mask_terms * mask_terms;
+    return divide_up(product.terms, divide_up(product.terms, most));
+  }
+
   template <class Sink>
   void multiply(Area area, const Product& product, Tile tile, const Sink& sink) {
     const BlockKernel kernel = block_kernel(tile, divide_up(area.cols, simd::lanes));
-    const Index length =
-        std::min(longest_block, block_floats / area.cols / mask_terms * mask_terms);
+    const Index length = block_length(area, product, tile);
     for (Index k = 0; k < product.terms; k += length) {
       const Index terms = std::min(length, product.terms - k);
       const bool last = k + terms == product.terms;
-      const Factor b = pack(product.b.from(k, area.col), terms, area.cols, area.rows,
-                            scratch_.packed[0], strip_cols);
+      const Factor b =
+          pack(product.b.from(k, area.col), terms, area.cols, area.rows, scratch_.packed);
       const Index step = last ? sink.rows : band_rows;
       for (Index done = 0; done < area.rows; done += step) {
         const Index row = area.row + done;

@@ -28,7 +28,8 @@ inline void transpose(const float* from, Index from_stride, Index rows, Index co
 
 /// A block of b that `rows` rows will use. It is copied if it is transposed, or if it is misaligned
 /// and used often enough to repay the copy.
-inline Factor pack(Factor b, Index terms, Index cols, Index rows, float* to, Index to_stride) {
+inline Factor pack(Factor b, Index terms, Index cols, Index rows, float* to) {
+  const Index to_stride = round_up(cols, simd::lanes);
   const bool aligned = reinterpret_cast<std::uintptr_t>(b.data) % sizeof(simd::Floats) == 0 &&
                        b.row_step % simd::lanes == 0;
   if (b.col_step != 1) {

@@ -1,0 +1,199 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "troupe/cpu/device.hpp"
+#include "troupe/model/parts.hpp"
+
+namespace troupe {
+
+/// Runs a model's operations on a device, a block of rows at a time.
+///
+/// A device other than `Cpu` needs `apply(operation, tensors, x, y)`.
+template <class Device>
+class Evaluator {
+ public:
+  explicit Evaluator(Device device) : device_(std::move(device)) {}
+
+  int threads() const { return device_.threads(); }
+
+  /// Gets ready for a model, and returns how many rows stay in cache together.
+  Index prepare(const std::shared_ptr<const ModelParts>& model) {
+    if (model != model_) plan(model);
+    return std::clamp<Index>((on_host ? 1 << 17 : 1 << 24) / stride_, 8, 4096);
+  }
+
+  /// Calls `body(*this, rows)` on blocks of the row numbers from `first` to `end`.
+  template <class Body>
+  void for_each_block(SampleView x, Index first, Index end, Index block, const Body& body) {
+    if (std::min(block, end - first) > std::ssize(rows_)) reserve(std::min(block, end - first));
+    for (; first < end; first += block) {
+      const auto rows = std::span(rows_).first(std::min(block, end - first));
+      for (int next = static_cast<int>(first); int& row : rows) {
+        if (x.floats) expect_finite_row("predict", "the input", x.floats, next);
+        row = next++;
+      }
+      body(*this, rows);
+    }
+  }
+
+  /// Runs every member on consecutive `rows`, then the head if `combine`.
+  void run_all(SampleView x, std::span<const int> rows, bool combine, View out) {
+    ConstView values = run(members_, stage(x, rows));
+    if (combine) values = run(head_, values);
+    device_.download(run(units_, values), out.middle_rows(rows[0], std::ssize(rows)));
+  }
+
+  /// The member that the gate picks for each row.
+  std::span<const int> route(SampleView x, std::span<const int> rows) {
+    const ConstView scores = fetch(run(gate_, stage(x, rows)));
+    for (Index r = 0; r < scores.rows; ++r) {
+      const float* row = scores.row(0, r);
+      experts_[r] = static_cast<int>(std::max_element(row, row + scores.cols) - row);
+    }
+    return std::span(experts_).first(rows.size());
+  }
+
+  /// Runs each member on the rows that the gate gives it.
+  void run_chosen(SampleView x, std::span<const int> rows, View out) {
+    const std::span<const int> experts = route(x, rows);
+    for (Index member = 0; member < gate_.back().output.width; ++member) {
+      chosen_.clear();
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (experts[i] == member) chosen_.push_back(rows[i]);
+      }
+      if (chosen_.empty()) continue;
+      const ConstView values =
+          fetch(run(units_, run(head_, run(members_, stage(x, chosen_), member))));
+      for (Index r = 0; r < values.rows; ++r) {
+        std::copy_n(values.row(0, r), values.cols, out.row(0, chosen_[r]));
+      }
+    }
+  }
+
+ private:
+  static constexpr bool on_host = std::same_as<Device, Cpu>;
+  /// Stands for no choice of member.
+  static constexpr Index all = -1;
+
+  struct Stage {
+    const Operation* operation;
+    Shape output;
+    std::vector<ConstView> tensors;
+  };
+  using Stages = std::vector<Stage>;
+
+  ConstView run(const Stages& stages, ConstView x, Index member = all) {
+    for (const Stage& step : stages) {
+      Shape shape = step.output;
+      // The units serve one prediction and all members' outputs alike.
+      if (&stages == &units_ || member != all) shape.members = x.members;
+      tensors_.clear();
+      for (const ConstView& tensor : step.tensors) {
+        tensors_.push_back(member == all ? tensor : tensor.member(member));
+      }
+      const View y = next_view(shape, x.rows);
+      if constexpr (on_host) {
+        step.operation->apply(device_, tensors_, x, y);
+      } else {
+        device_.apply(*step.operation, tensors_, x, y);
+      }
+      x = y;
+    }
+    return x;
+  }
+
+  /// Brings rows of input to the device, as scaled floats.
+  ConstView stage(SampleView x, std::span<const int> rows) {
+    const bool consecutive = rows.back() - rows.front() + 1 == std::ssize(rows);
+    if (on_host && x.floats && model_->input_scale == 1 && consecutive) {
+      return x.floats.middle_rows(rows.front(), std::ssize(rows));
+    }
+    const View input = next_view({1, x.cols()}, std::ssize(rows));
+    const View gathered = on_host ? input : host_view(input);
+    cpu::gather(host_team_, x, rows, model_->input_scale, gathered);
+    if (!on_host) device_.upload(gathered, input);
+    return input;
+  }
+
+  /// Makes values readable on the host.
+  ConstView fetch(ConstView values) {
+    if (on_host) return values;
+    device_.download(values, host_view(values));
+    return host_view(values);
+  }
+
+  View host_view(ConstView like) const {
+    return View::matrix(host_.as<float>(), like.rows, like.cols, like.stride);
+  }
+
+  /// Operations write to the two halves of the memory in turn.
+  View next_view(Shape shape, Index rows) {
+    half_ = 1 - half_;
+    return side_by_side(memory_.template as<float>() + half_ * std::ssize(rows_) * stride_,
+                        shape.members, rows, shape.width, padded(shape.members * shape.width));
+  }
+
+  void reserve(Index rows) {
+    const Index bytes = rows * stride_ * Index{sizeof(float)};
+    memory_ = device_.allocate(2 * bytes);
+    if (!on_host) host_ = Buffer(bytes);
+    chosen_.reserve(static_cast<std::size_t>(rows));
+    experts_.resize(static_cast<std::size_t>(rows));
+    rows_.resize(static_cast<std::size_t>(rows));
+  }
+
+  void plan(const std::shared_ptr<const ModelParts>& model) {
+    model_ = nullptr;
+    rows_.clear();
+    resident_.clear();
+    stride_ = padded(model->features);
+    const Shape input{1, model->features};
+    const Shape outputs = plan(model->members, input, members_);
+    plan(model->gate, input, gate_);
+    plan(model->head, {model->gate.empty() ? outputs.members : 1, outputs.width}, head_);
+    plan(model->units, outputs, units_);
+    model_ = model;
+  }
+
+  Shape plan(const Operations& operations, Shape shape, Stages& stages) {
+    stages.clear();
+    for (const Operation& operation : operations) {
+      shape = operation.shape(shape);
+      stride_ = std::max(stride_, padded(shape.members * shape.width));
+      stages.push_back({&operation, shape, {}});
+      for (const Tensor& tensor : operation.tensors()) {
+        stages.back().tensors.push_back(resident(tensor.view()));
+      }
+    }
+    return shape;
+  }
+
+  ConstView resident(ConstView tensor) {
+    if (on_host) return tensor;
+    resident_.push_back(device_.allocate(tensor.rows * tensor.stride * Index{sizeof(float)}));
+    const View copy = side_by_side(resident_.back().template as<float>(), tensor.members,
+                                   tensor.rows, tensor.cols, tensor.stride);
+    device_.upload(tensor, copy);
+    return copy;
+  }
+
+  Device device_;
+  cpu::Team host_team_{device_.threads()};
+  std::shared_ptr<const ModelParts> model_;
+  Stages members_, gate_, head_, units_;
+  std::vector<typename Device::Memory> resident_;
+  typename Device::Memory memory_;
+  Buffer host_;
+  Index stride_ = 0;
+  Index half_ = 0;
+  std::vector<int> rows_, experts_, chosen_;
+  std::vector<ConstView> tensors_;
+};
+
+}  // namespace troupe
