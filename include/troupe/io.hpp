@@ -5,3 +5,6 @@
 #include "troupe/io/array_data.hpp"
 #include "troupe/io/image_folder.hpp"
 #include "troupe/io/model_file.hpp"
+#include "troupe/io/table/encoded_reader.hpp"
+#include "troupe/io/table/read_table.hpp"
+#include "troupe/io/table/write_cell.hpp"

@@ -42,6 +42,11 @@ class InputFile {
   /// No more bytes than this remain. It is exact for a plain file, and a bound for others.
   Index most_left() const { return most_left_; }
 
+  /// How many bytes of a gzip file have been unpacked. For other input, and a pipe, it is negative.
+  Index packed_read() const {
+    return file_ && gzdirect(file_.get()) == 0 ? gzoffset(file_.get()) : -1;
+  }
+
   /// The next `count` bytes, or fewer at the end, without consuming them.
   std::string_view peek(Index count) {
     if (const Index missing = count - std::ssize(ahead()); missing > 0) {

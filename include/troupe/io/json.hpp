@@ -52,6 +52,23 @@ class JsonField {
     return value_->get<double>();
   }
 
+  bool boolean() const {
+    require(value_->is_boolean(), "true or false");
+    return value_->get<bool>();
+  }
+
+  std::vector<std::string> texts() const {
+    std::vector<std::string> all;
+    for (const JsonField& item : list()) all.push_back(item.text());
+    return all;
+  }
+
+  std::vector<double> numbers() const {
+    std::vector<double> all;
+    for (const JsonField& item : list()) all.push_back(item.number());
+    return all;
+  }
+
   /// The limits lie within ±2^53.
   Index integer(Index lowest, Index highest) const {
     if (!value_->is_number_integer() || number() < static_cast<double>(lowest) ||

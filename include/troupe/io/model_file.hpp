@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "troupe/io/atomic_file.hpp"
+#include "troupe/io/encoding_json.hpp"
 #include "troupe/io/safetensors.hpp"
 #include "troupe/model.hpp"
 #include "troupe/operations/built_in.hpp"
@@ -75,6 +76,8 @@ inline Safetensors encode(const ModelParts& parts) {
                       {"features", parts.features},
                       {"input_scale", parts.input_scale},
                       {"labels", parts.labels}};
+  if (!parts.label_names.empty()) description["label_names"] = parts.label_names;
+  if (parts.table) description["table"] = store(*parts.table);
   for (const auto& [name, list] : lists) {
     Json& operations = description[name] = Json::array();
     for (const Operation& operation : parts.*list) {
@@ -172,6 +175,8 @@ inline Model decode(InputFile& input, const Restorers& known) {
   for (const JsonField& label : description["labels"].list()) {
     parts.labels.push_back(setting<int>(label));
   }
+  if (description.has("label_names")) parts.label_names = description["label_names"].texts();
+  if (description.has("table")) parts.table = restore_table(description["table"]);
   for (const auto& [list_name, list] : lists) {
     for (const JsonField& field : description[list_name].list()) {
       const std::string& name = field["operation"].text();

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "troupe/core/operation.hpp"
 #include "troupe/data/samples.hpp"
+#include "troupe/data/table/encoding.hpp"
 
 namespace troupe {
 
@@ -26,6 +30,10 @@ struct ModelParts {
   Operations head{};
   /// From standardised outputs to the target's units, or empty.
   Operations units{};
+  /// The text of each label, or empty if the labels are just numbers.
+  std::vector<std::string> label_names{};
+  /// From a table's row to a sample, if the model was trained on a table.
+  std::optional<TableEncoding> table{};
 };
 
 /// The shape that `operations` make of `input`. Throws if they do not fit together.
@@ -55,6 +63,14 @@ inline bool all_finite(const ModelParts& parts) {
          all_finite(parts.units);
 }
 
+/// A gate runs one expert at a time, so no operation may merge them.
+inline void expect_separate_experts(const Operations& members, Shape shape) {
+  for (const Operation& operation : members) {
+    const Index before = std::exchange(shape, operation.shape(shape)).members;
+    if (shape.members < before) fail("Model", operation.name(), " merges the experts of a gate");
+  }
+}
+
 /// Throws unless the parts make a whole model. Returns the shape of the members' outputs.
 inline Shape check(const ModelParts& parts) {
   const auto expect_shape = [](const char* part, Shape found, Index members, Index width) {
@@ -70,6 +86,7 @@ inline Shape check(const ModelParts& parts) {
   const Shape outputs = shape_after(parts.members, input);
   const bool gated = !parts.gate.empty();
   if (gated) expect_shape("gate", shape_after(parts.gate, input), 1, outputs.members);
+  if (gated) expect_separate_experts(parts.members, input);
   const Shape one{1, outputs.width};
   expect_shape("head", shape_after(parts.head, gated ? one : outputs), 1, outputs.width);
   expect_shape("units", shape_after(parts.units, one), 1, outputs.width);
@@ -83,6 +100,10 @@ inline Shape check(const ModelParts& parts) {
       parts.labels.end()) {
     fail("Model", "its labels repeat or are out of order; expected ascending labels");
   }
+  if ((parts.table || !parts.label_names.empty()) && std::ssize(parts.label_names) != labels) {
+    fail("Model", "it has ", parts.label_names.size(), " label names; expected ", labels);
+  }
+  if (parts.table) check(*parts.table, parts.features);
   return outputs;
 }
 

@@ -18,7 +18,8 @@
 #include "troupe/samplers/probably_out.hpp"
 #include "troupe/samplers/scale_out.hpp"
 #include "troupe/samplers/single_out.hpp"
-#include "troupe/train/fit.hpp"
+#include "troupe/train/refit.hpp"
+#include "troupe/train/standardiser.hpp"
 
 namespace troupe {
 
@@ -36,6 +37,15 @@ struct Recipe {
   float dropout = 0;
   std::variant<Sgd, Adam> optimizer{};
   FitOptions options{};
+  /// Before the first layer. Members share its mask.
+  float input_dropout = 0;
+  /// Standardises an array's columns by the training rows. The model does the same.
+  bool standardise = false;
+  /// The most ramps for each of a table's columns of numbers. With 0 they are standardised.
+  Index bins = 0;
+  /// Above 0, the run with validation only finds how long to train. The model comes from a second
+  /// run on all rows, of this many times the best epoch, and at most `options.epochs`.
+  double refit = 0;
 };
 
 /// From Agarap and Azcarraga, "k-Winners-Take-All Ensemble Neural Network".
@@ -62,7 +72,9 @@ inline Recipe bagging_paper() {
 template <class Device = Cpu>
 Model fit(const Recipe& recipe, const Dataset& data, Device device = Device()) {
   expect_below_one("Recipe", "dropout", recipe.dropout);
+  expect_below_one("Recipe", "input_dropout", recipe.input_dropout);
   std::vector<AnyLayerOn<Device>> layers;
+  if (recipe.input_dropout > 0) layers.emplace_back(Dropout{recipe.input_dropout});
   for (const Index width : recipe.hidden) {
     if (recipe.bagging) {
       std::visit(
@@ -79,8 +91,14 @@ Model fit(const Recipe& recipe, const Dataset& data, Device device = Device()) {
       std::visit([](auto c) { return AnyCombinerOn<Device>(c); }, recipe.combiner);
   const auto optimizer =
       std::visit([](auto o) { return AnyOptimizerOn<Device>(o); }, recipe.optimizer);
-  return fit(Ensemble{recipe.members, Sequential{layers}, combiner}, data, optimizer,
-             recipe.options, std::move(device));
+  const Ensemble network{recipe.members, Sequential{layers}, combiner};
+  const FitOptions& options = recipe.options;
+  const auto train = [&](const Dataset& rows) {
+    return fit_twice(network, rows, optimizer, options, recipe.refit, std::move(device));
+  };
+  if (!recipe.standardise) return train(data);
+  const Standardiser scaler(split(data, options.validation, options.seed).kept);
+  return scaler.prepend(train(scaler.apply(data)));
 }
 
 }  // namespace troupe

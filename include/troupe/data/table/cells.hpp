@@ -1,0 +1,192 @@
+#pragma once
+
+// What the text of a table's cell means. Nothing here depends on the locale.
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace troupe::cells {
+
+inline constexpr std::string_view no_break_space = "\xC2\xA0";
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
+inline char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+inline bool is_letter(char c) { return lower(c) >= 'a' && lower(c) <= 'z'; }
+
+inline bool eat_front(std::string_view& text, std::string_view part) {
+  if (!text.starts_with(part)) return false;
+  text.remove_prefix(part.size());
+  return true;
+}
+
+inline bool eat_back(std::string_view& text, std::string_view part) {
+  if (!text.ends_with(part)) return false;
+  text.remove_suffix(part.size());
+  return true;
+}
+
+inline std::string_view trim(std::string_view text) {
+  while (eat_front(text, " ") || eat_front(text, "\t") || eat_front(text, no_break_space)) continue;
+  while (eat_back(text, " ") || eat_back(text, "\t") || eat_back(text, no_break_space)) continue;
+  return text;
+}
+
+/// Text for a message: in quotes, short, and on one line.
+inline std::string quote(std::string_view text) {
+  std::size_t end = std::min<std::size_t>(text.size(), 40);
+  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;
+  std::string shown = "\"";
+  for (const char c : text.substr(0, end)) shown += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+  return shown + (end < text.size() ? "...\"" : "\"");
+}
+
+/// The shortest text that reads back as this number.
+inline std::string number_text(double value) {
+  std::array<char, 32> text{};
+  const auto style = std::abs(value) < 1e18 && value == std::trunc(value)
+                         ? std::chars_format::fixed
+                         : std::chars_format::general;
+  // Adding 0 turns -0 into 0.
+  return {text.data(), std::to_chars(text.begin(), text.end(), value + 0.0, style).ptr};
+}
+
+/// A number as programs write it, within the range of a float.
+inline std::optional<double> plain_number(std::string_view text) {
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || stop != end || !(std::abs(value) < 3e38)) return {};
+  return value;
+}
+
+/// Drops the marks between thousands, which must stand three digits apart, and makes the decimal
+/// mark a point. Returns nothing if they are out of place.
+inline std::string without_groups(std::string_view text, char decimal) {
+  const std::string_view other = decimal == '.' ? "," : ".";
+  const std::array<std::string_view, 5> marks{other, " ", "'", no_break_space, "\xE2\x80\xAF"};
+  std::string digits;
+  for (std::size_t groups = 0;; ++groups) {
+    const std::size_t run = std::find_if_not(text.begin(), text.end(), is_digit) - text.begin();
+    digits += text.substr(0, run);
+    text.remove_prefix(run);
+    const bool more = std::ranges::any_of(marks, [&](auto mark) { return eat_front(text, mark); });
+    if (groups > 0 ? run != 3 : more && (run == 0 || run > 3 || digits[0] == '0')) return {};
+    if (!more) break;
+  }
+  if (text.find(other) != std::string_view::npos) return {};
+  for (const char c : text) digits += c == decimal ? '.' : c;
+  return digits;
+}
+
+/// A number as people write it, too: +5, 1,234.5, $5, 5 %, (5) or with a typographic minus.
+inline std::optional<double> number(std::string_view text, char decimal = '.') {
+  if (decimal == '.') {
+    if (const auto value = plain_number(text)) return value;
+  }
+  if (std::ranges::none_of(text, is_digit)) return {};
+  text = trim(text);
+  const bool brackets = text.ends_with(')') && eat_front(text, "(") && eat_back(text, ")");
+  const auto minus = [&] { return eat_front(text, "-") || eat_front(text, "\xE2\x88\x92"); };
+  bool negative = brackets || (!eat_front(text, "+") && minus());
+  for (const std::string_view currency : {"$", "\xE2\x82\xAC", "\xC2\xA3", "\xC2\xA5"}) {
+    if (eat_front(text, currency) || eat_back(text, currency)) negative = negative || minus();
+  }
+  const double divisor = eat_back(text, "%") ? 100 : 1;
+  const std::string digits = without_groups(trim(text), decimal);
+  const auto value = digits.starts_with('-') ? std::nullopt : plain_number(digits);
+  if (!value) return {};
+  return (negative ? -*value : *value) / divisor;
+}
+
+/// Days since 1970 of a date that starts with its year: 2024-01-31, 2024/1/31 or
+/// 2024-01-31T12:30:05+01:00.
+inline std::optional<double> date(std::string_view text) {
+  text = trim(text);
+  // Reads one of the marks and then a field, or nothing.
+  const auto field = [&](std::string_view marks, double& to, double least, double most) {
+    if (text.size() < 2 || marks.find(text[0]) == std::string_view::npos) return false;
+    const std::size_t end = std::min(text.find_first_not_of("0123456789.", 1), text.size());
+    to = plain_number(text.substr(1, end - 1)).value_or(-1);
+    return to >= least && to <= most && eat_front(text, text.substr(0, end));
+  };
+  if (text.size() < 8 || !std::all_of(text.begin(), text.begin() + 4, is_digit)) return {};
+  const double year = plain_number(text.substr(0, 4)).value_or(0);
+  text.remove_prefix(4);
+  double month = 0, day = 0, hour = 0, minute = 0, second = 0, zone_hour = 0, zone_minute = 0;
+  if (!field("-/", month, 1, 12) || !field("-/", day, 1, 31)) return {};
+  if (field("T ", hour, 0, 24) && field(":", minute, 0, 59)) field(":", second, 0, 61);
+  const double zone_sign = text.starts_with('-') ? -1 : 1;
+  if (field("+-", zone_hour, 0, 14)) field(":", zone_minute, 0, 59);
+  if (!text.empty() && text != "Z" && text != " UTC") return {};
+  // Years that start in March end with the leap day.
+  const double y = month > 2 ? year : year - 1;
+  const double m = month > 2 ? month - 3 : month + 9;
+  const double days = 365 * y + std::floor(y / 4) - std::floor(y / 100) + std::floor(y / 400) +
+                      std::floor((153 * m + 2) / 5) + day - 719469;
+  const double minutes = 60 * hour + minute - zone_sign * (60 * zone_hour + zone_minute);
+  return days + (60 * minutes + second) / 86400;
+}
+
+/// Text without its letter case, outer spaces and final period.
+inline std::string fold(std::string_view text) {
+  text = trim(text);
+  if (text.size() > 1 && text[text.size() - 2] != '.') eat_back(text, ".");
+  std::string folded;
+  while (!text.empty()) {
+    if (eat_front(text, no_break_space)) {
+      folded += ' ';
+    } else {
+      folded += lower(text[0]);
+      text.remove_prefix(1);
+    }
+  }
+  return folded;
+}
+
+}  // namespace troupe::cells
+
+namespace troupe {
+
+/// Which cells are missing, and which are the same word. A model keeps this.
+struct Spelling {
+  /// An empty cell is missing too.
+  std::vector<std::string> missing{"NA", "N/A", "NaN", "null", "?", "#N/A"};
+  /// Keeps apart words that differ only in letter case or a final period, and 1 from 1.0.
+  bool exact = false;
+
+  bool is_missing(std::string_view cell) const {
+    cell = cells::trim(cell);
+    return cell.empty() || std::ranges::any_of(missing, [&](std::string_view marker) {
+             return exact ? marker == cell
+                          : std::ranges::equal(marker, cell, {}, cells::lower, cells::lower);
+           });
+  }
+
+  /// The same for a cell that holds a number, since a marker may be one, such as -999.
+  bool is_missing(double value) const {
+    return std::ranges::any_of(
+        missing, [&](std::string_view marker) { return cells::plain_number(marker) == value; });
+  }
+
+  /// What all spellings of a word share. It is empty for a missing cell.
+  std::string key(std::string_view cell, char decimal = '.') const {
+    if (is_missing(cell)) return {};
+    cell = cells::trim(cell);
+    if (exact) return std::string(cell);
+    // Longer codes have more digits than a double.
+    const auto value = cells::number(cell, decimal);
+    if (!value || std::abs(*value) > 1e15) return cells::fold(cell);
+    return is_missing(*value) ? std::string() : cells::number_text(*value);
+  }
+
+  bool operator==(const Spelling&) const = default;
+};
+
+}  // namespace troupe

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "troupe/io/table/reader.hpp"
+#include "troupe/model/parts.hpp"
+
+namespace troupe {
+
+/// Reads a table as a model's samples, a block at a time, in constant memory. Columns are matched
+/// by name, or by position if either this table or the training table has no header.
+class EncodedReader {
+ public:
+  enum class Targets { ignored, needed };
+
+  struct Block {
+    Matrix x;
+    /// If needed: a label or a number for each row.
+    std::vector<double> targets;
+  };
+
+  /// Of the model it uses the task, the labels, their names and the table alone.
+  EncodedReader(ModelParts model, InputFile file, Targets targets = Targets::ignored,
+                const TableFormat& format = {})
+      : model_(std::move(model)),
+        table_(encoding_of(model_)),
+        reader_(std::move(file),
+                {.format = format,
+                 .spelling = table_.spelling,
+                 .known_names = table_.has_header ? table_.names : std::vector<std::string>()}),
+        unseen_(table_.columns.size()) {
+    if (reader_.names().empty()) fail(reader_.name(), "has no rows of data");
+    const std::vector<std::string> names = matched_names();
+    const auto place_of = [&](const std::string& name) {
+      const Index place = find_name(names, name);
+      if (place < 0) fail(reader_.name(), "has no column ", cells::quote(name));
+      return place;
+    };
+    for (const ColumnEncoding& column : table_.columns) sources_.push_back(place_of(column.name));
+    if (targets == Targets::needed) target_ = place_of(table_.target);
+    for (Index c = 0; c < std::ssize(model_.labels); ++c) {
+      classes_.emplace(table_.spelling.key(model_.label_names[c]), c);
+    }
+  }
+
+  EncodedReader(const EncodedReader&) = delete;
+  EncodedReader& operator=(const EncodedReader&) = delete;
+
+  /// The next rows, in order; none at the end. If targets are needed, rows without are skipped.
+  Block next() {
+    const Index width = table_.width();
+    const Index most = divide_up(1 << 20, std::max({width, std::ssize(model_.labels), Index{256}}));
+    Block block{Matrix::Zero(most, width), {}};
+    Index rows = 0;
+    while (rows < most && reader_.next()) {
+      if (target_ < 0 || read_target(block.targets)) read_inputs(&block.x(rows++, 0));
+    }
+    block.x.conservativeResize(rows, Eigen::NoChange);
+    return block;
+  }
+
+  /// The text of each label that the model does not know. Each is given a label of its own.
+  const std::map<int, std::string>& unseen_labels() const { return unseen_labels_; }
+
+  /// What a user should know about the rows read so far.
+  std::vector<std::string> notices() const {
+    std::vector<std::string> all = reader_.notices();
+    const auto add = [&](const auto&... parts) {
+      all.push_back(message(reader_.name(), ": ", parts...));
+    };
+    if (without_target_ > 0) add("rows without a target, skipped: ", without_target_);
+    if (!respelled_.empty()) add(respelled_);
+    for (std::size_t c = 0; c < unseen_.size(); ++c) {
+      if (unseen_[c].rows == 0) continue;
+      add("column ", cells::quote(table_.columns[c].name), ": rows with a category that was rare ",
+          "or absent in training, such as ", unseen_[c].example, ": ", unseen_[c].rows);
+    }
+    return all;
+  }
+
+ private:
+  struct Unseen {
+    Index rows = 0;
+    std::string example;
+  };
+
+  static const TableEncoding& encoding_of(const ModelParts& model) {
+    if (!model.table) fail("predict", "this model was not trained on a table");
+    return *model.table;
+  }
+
+  /// The training table's name for each of this table's columns.
+  std::vector<std::string> matched_names() const {
+    if (reader_.has_header() && table_.has_header) return reader_.names();
+    std::vector<std::string> inputs = table_.names;
+    std::erase(inputs, table_.target);
+    for (const Index width : {std::ssize(reader_.names()), reader_.written_width()}) {
+      if (width == std::ssize(table_.names)) return table_.names;
+      if (width == std::ssize(inputs)) return inputs;
+    }
+    fail(reader_.name(), "has ", reader_.names().size(), " columns, which without a header in ",
+         reader_.has_header() ? "the training table" : "it", " go by position; expected ",
+         table_.names.size(), ", or ", inputs.size(), " without the target");
+  }
+
+  void read_inputs(float* out) {
+    for (std::size_t c = 0; c < sources_.size(); out += table_.columns[c++].width()) {
+      const ColumnEncoding& column = table_.columns[c];
+      const std::string_view cell = reader_.cell(sources_[c]);
+      if (encode_cell(column, table_.spelling, cell, reader_.decimal(), out)) continue;
+      if (column.type != ColumnType::category) {
+        reader_.refuse_cell(sources_[c], "expected ", expected_in(column.type));
+      }
+      if (unseen_[c].rows++ == 0) unseen_[c].example = cells::quote(cell);
+    }
+  }
+
+  bool read_target(std::vector<double>& targets) {
+    const std::string_view cell = cells::trim(reader_.cell(target_));
+    const std::string key = table_.spelling.key(cell, reader_.decimal());
+    if (key.empty()) {
+      ++without_target_;
+    } else if (model_.task == Task::classification) {
+      targets.push_back(label_of(key, cell));
+    } else if (const auto value = cells::number(cell, reader_.decimal())) {
+      targets.push_back(*value);
+    } else {
+      reader_.refuse_cell(target_, "expected ", expected_in(ColumnType::number));
+    }
+    return !key.empty();
+  }
+
+  int label_of(const std::string& key, std::string_view cell) {
+    if (const auto known = classes_.find(key); known != classes_.end()) {
+      if (respelled_.empty() && cell != model_.label_names[known->second]) {
+        respelled_ = "reading the label " + cells::quote(cell) + " as " +
+                     cells::quote(model_.label_names[known->second]);
+      }
+      return model_.labels[known->second];
+    }
+    if (const auto met = strangers_.find(key); met != strangers_.end()) return met->second;
+    if (strangers_.size() == 10'000) reader_.refuse_cell(target_, "too many labels are unknown");
+    while (std::ranges::binary_search(model_.labels, --spare_label_)) continue;
+    unseen_labels_[spare_label_] = cell;
+    return strangers_[key] = spare_label_;
+  }
+
+  ModelParts model_;
+  const TableEncoding& table_;
+  TableReader reader_;
+  std::vector<Index> sources_;
+  Index target_ = -1;
+  std::map<std::string, Index> classes_;
+  std::map<std::string, int> strangers_;
+  std::map<int, std::string> unseen_labels_;
+  int spare_label_ = 0;
+  std::vector<Unseen> unseen_;
+  Index without_target_ = 0;
+  std::string respelled_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "troupe/io/table/column_reader.hpp"
+
+namespace troupe {
+
+/// Reads a table of separated text, plain or gzipped, into memory.
+inline Table read_table(InputFile file, const ReadOptions& options = {}) {
+  TableReader reader(std::move(file), options);
+  std::vector<csv::ColumnReader> columns;
+  for (Index c = 0; c < std::ssize(reader.names()); ++c) {
+    columns.emplace_back(reader, c, options.spelling);
+  }
+  const auto named = [&](const std::string& name) -> csv::ColumnReader& {
+    return columns[find_column(reader.names(), name)];
+  };
+  for (const auto& name : options.numeric) named(name).declare(ColumnType::number);
+  for (const auto& name : options.categorical) named(name).declare(ColumnType::category);
+  for (const auto& name : options.ignore) named(name).drop("as asked");
+
+  Table table{.has_header = reader.has_header(), .spelling = options.spelling};
+  try {
+    for (; reader.next(); ++table.rows) {
+      if (table.rows == largest_size) fail(reader.name(), "has over 2^30 rows");
+      for (csv::ColumnReader& column : columns) column.read();
+    }
+  } catch (const std::bad_alloc&) {
+    columns.clear();
+    fail(reader.name(), "does not fit in memory: it ran out at line ", reader.line());
+  }
+  if (table.rows == 0) fail(reader.name(), "has no rows of data");
+  table.notices = reader.notices();
+  for (auto& column : columns) table.columns.push_back(std::move(column).finish(table.notices));
+  return table;
+}
+
+inline Table read_table(const std::filesystem::path& path, const ReadOptions& options = {}) {
+  return read_table(InputFile(path), options);
+}
+
+}  // namespace troupe

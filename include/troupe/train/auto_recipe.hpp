@@ -1,0 +1,69 @@
+#pragma once
+
+// One rule from the data's kind and size to a whole recipe.
+
+#include <algorithm>
+#include <cmath>
+
+#include "troupe/train/recipe.hpp"
+
+namespace troupe {
+
+/// For a table: members that learn alone, for a number of steps that grows with the root of the
+/// rows. A first run finds how long noisy data bears training, unless there are too few rows to
+/// tell, or so many that those held out are not missed.
+inline Recipe auto_table_recipe(Index rows) {
+  const auto size = static_cast<double>(std::max<Index>(rows, 1));
+  const bool small = rows < 2000;
+  const bool large = rows > 100'000;
+  const Index batch = small ? 64 : large ? 256 : 128;
+  const double steps = std::min(45 * std::sqrt(size), 15'000.0);
+  const double epochs = steps / std::ceil(size / static_cast<double>(batch));
+  return {.members = 8,
+          .combiner = Independent{},
+          .hidden = {128, 128},
+          .dropout = large ? 0 : 0.1F,
+          .optimizer = Adam{.rate = 3e-3F, .weight_decay = 0.01F, .decoupled = true},
+          .options = {.epochs = static_cast<int>(std::clamp(std::round(epochs), 1.0, 100.0)),
+                      .batch = batch,
+                      .validation = rows < 100 ? 0 : std::min(0.1, 10'000 / size),
+                      .schedule = LinearDecay{},
+                      .best = Best::loss},
+          .input_dropout = small   ? 0.1F
+                           : large ? 0
+                                   : 0.05F,
+          .bins = small ? 16 : 32,
+          .refit = large ? 0 : 1.5};
+}
+
+/// For images: the kWTA paper's network and epochs, with more regularisation and a rate that falls
+/// to zero. The last epoch is then nearly always the best, so few rows need be held out.
+inline Recipe auto_image_recipe(Index rows) {
+  Recipe recipe = kwta_paper();
+  recipe.input_dropout = 0.2F;
+  recipe.optimizer = Adam{.rate = 3e-3F, .weight_decay = 0.05F, .decoupled = true};
+  FitOptions& options = recipe.options;
+  // Few images get smaller batches and more epochs, so that there are enough steps.
+  options.batch = std::clamp<Index>(rows / 100, 32, 100);
+  options.epochs = static_cast<int>(std::clamp<Index>(100'000 / std::max<Index>(rows, 1), 20, 100));
+  options.validation = rows < 100 ? 0 : std::min(0.1, 1000 / static_cast<double>(rows));
+  options.schedule = LinearDecay{};
+  options.label_smoothing = 0.1F;
+  options.best = Best::loss;
+  return recipe;
+}
+
+/// Rows of at least 256 bytes with labels are images. Any other array is like a table of numbers,
+/// but is standardised, so that its model takes the raw array.
+inline Recipe auto_recipe(const Dataset& data) {
+  if (data.inputs().view().bytes && data.features() >= 256 && data.task() == Task::classification) {
+    return auto_image_recipe(data.size());
+  }
+  Recipe recipe = auto_table_recipe(data.size());
+  recipe.standardise = true;
+  // Without ramps beside it, a dropped value is lost whole.
+  recipe.input_dropout = 0;
+  return recipe;
+}
+
+}  // namespace troupe

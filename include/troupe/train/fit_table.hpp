@@ -1,0 +1,40 @@
+#pragma once
+
+#include <utility>
+
+#include "troupe/data/table/table_data.hpp"
+#include "troupe/train/auto_recipe.hpp"
+
+namespace troupe {
+
+/// Encodes a table for a recipe, whose seed and validation fraction must then stay as they are.
+inline TableData encode_table(const Table& table, const TableOptions& options,
+                              const Recipe& recipe) {
+  return encode_table(table, options,
+                      EncodingOptions{recipe.bins, recipe.options.validation, recipe.options.seed});
+}
+
+/// Gives a model that was trained on `data.training` the table's columns and label names.
+inline Model with_columns(const Model& model, const TableData& data) {
+  ModelParts parts = model.parts();
+  // Only training sees a large table as bytes.
+  parts.input_scale = 1;
+  parts.label_names = data.label_names;
+  parts.table = data.encoding;
+  return Model(std::move(parts));
+}
+
+template <class Device = Cpu>
+Model fit(const Recipe& recipe, const Table& table, const TableOptions& options,
+          Device device = Device()) {
+  const TableData data = encode_table(table, options, recipe);
+  return with_columns(fit(recipe, data.training, std::move(device)), data);
+}
+
+/// Trains on a table with the recipe that suits its size.
+template <class Device = Cpu>
+Model fit(const Table& table, const TableOptions& options, Device device = Device()) {
+  return fit(auto_table_recipe(table.rows), table, options, std::move(device));
+}
+
+}  // namespace troupe
