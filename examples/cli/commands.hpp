@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "troupe/io/table/format.hpp"
+
 namespace troupe::cli {
 
 struct DataOptions {
@@ -20,19 +22,25 @@ struct DeviceOptions {
 };
 
 struct RecipeOptions {
-  std::string name = "kwta-paper";
+  std::string name = "auto";
   std::optional<std::string> method, bagging;
-  std::optional<int> members, delay, group, average_every, epochs, batch;
+  std::optional<int> members, delay, group, average_every, epochs, batch, bins;
   std::optional<double> keep, validation;
-  std::optional<float> dropout, rate;
+  std::optional<float> dropout, input_dropout, rate;
   std::optional<std::uint64_t> seed;
   std::vector<int> hidden;
+  bool oversample = false;
 };
 
 struct Options {
   std::string model;
   DataOptions data;
-  std::optional<std::string> test, test_labels, task, out;
+  std::optional<std::string> test, test_labels, task, out, target, weight;
+  std::optional<double> holdout;
+  std::vector<std::string> class_weights;
+  ReadOptions read;
+  /// Added to the markers of missing cells, and taken from them.
+  std::vector<std::string> missing, words;
   RecipeOptions recipe;
   DeviceOptions device;
   bool json = false;

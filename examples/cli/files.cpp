@@ -3,7 +3,8 @@
 #include <filesystem>
 
 #include "output.hpp"
-#include "troupe/io.hpp"
+#include "troupe/io/image_folder.hpp"
+#include "troupe/io/model_file.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -27,30 +28,41 @@ std::optional<ImageFolder> folder_of(const DataOptions& data, const char* labels
   return {};
 }
 
-void expect_not_input(const std::string& out, const LabelledFiles& files) {
-  for (const fs::path& input : {files.samples, files.labels}) {
-    if (std::error_code unknown; fs::equivalent(out, input, unknown)) {
-      fail("--out", out, " is an input of this run; expected another path");
-    }
-  }
+/// Text must be a table, which lacks its --target.
+void expect_array(const std::string& path) {
+  InputFile file(path);
+  if (is_array(file)) return;
+  const std::string_view start = file.peek(64);
+  if (start.empty() || start.find('\0') != std::string_view::npos) return;
+  fail(path, "looks like a table; name the column to predict with --target, by name or by number");
 }
 
 }  // namespace
 
+void expect_out(const std::optional<std::string>& out, const std::vector<fs::path>& inputs) {
+  if (!out) {
+    fs::remove(claim_unused(default_out));
+    return;
+  }
+  for (const fs::path& input : inputs) {
+    if (std::error_code unknown; fs::equivalent(*out, input, unknown)) {
+      fail("--out", *out, " is an input of this run; expected another path");
+    }
+  }
+  expect_writable(*out);
+}
+
 TrainingFiles training_files(const Options& options) {
+  if (!options.data.labels && fs::is_regular_file(options.data.path))
+    expect_array(options.data.path);
   const auto folder = folder_of(options.data, "--labels");
   if (folder && !folder->train) fail(options.data.path, "holds test files but no training files");
   TrainingFiles files = folder ? TrainingFiles{*folder->train, folder->test}
                                : TrainingFiles{{options.data.path, *options.data.labels}, {}};
   if (options.test) files.test = test_files({*options.test, options.test_labels}, "--test-labels");
 
-  if (options.out) {
-    expect_not_input(*options.out, files.train);
-    if (files.test) expect_not_input(*options.out, *files.test);
-    expect_writable(*options.out);
-  } else {
-    fs::remove(claim_unused(default_out));
-  }
+  const LabelledFiles test = files.test.value_or(files.train);
+  expect_out(options.out, {files.train.samples, files.train.labels, test.samples, test.labels});
   return files;
 }
 
@@ -66,13 +78,13 @@ SampleArray read_unlabelled(const std::string& path) {
   return read_samples(InputFile(test_files({path, {}}, "").samples));
 }
 
-void expect_features(const SampleArray& samples, Index features) {
-  if (const Index found = samples.inputs.view().cols(); found != features) {
-    fail(samples.name, "has ", found, " values in a sample; the model takes ", features);
-  }
-}
-
 Model load_model(const std::string& path) { return load(path); }
+
+std::vector<std::string> label_names(const Model& model) {
+  std::vector<std::string> names;
+  for (Index c = 0; c < std::ssize(model.labels()); ++c) names.push_back(model.label_name(c));
+  return names;
+}
 
 std::string save_model(const Model& model, const std::optional<std::string>& out) {
   const fs::path path = out ? fs::path(*out) : claim_unused(default_out);

@@ -2,8 +2,10 @@
 
 // From the paths on the command line to data and models, and back.
 
+#include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "commands.hpp"
 #include "troupe/io/array_data.hpp"
@@ -16,7 +18,11 @@ struct TrainingFiles {
   std::optional<LabelledFiles> test;
 };
 
-/// Also checks that the model can be saved, and not over one of these.
+/// Checks that the model can be saved, and not over one of the inputs.
+void expect_out(const std::optional<std::string>& out,
+                const std::vector<std::filesystem::path>& inputs);
+
+/// Also calls `expect_out`.
 TrainingFiles training_files(const Options& options);
 
 /// A file with the labels that `option` named, or a folder's test files.
@@ -25,9 +31,10 @@ LabelledFiles test_files(const DataOptions& data, const char* option);
 /// A file's samples, or a folder's test samples.
 SampleArray read_unlabelled(const std::string& path);
 
-void expect_features(const SampleArray& samples, Index features);
-
 Model load_model(const std::string& path);
+
+/// The text of each label, in order.
+std::vector<std::string> label_names(const Model& model);
 
 /// Saves to `out` or else under a name that is not taken, and returns the path.
 std::string save_model(const Model& model, const std::optional<std::string>& out);

@@ -2,6 +2,7 @@
 
 #include "files.hpp"
 #include "report.hpp"
+#include "troupe/io/encoding_json.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -26,6 +27,18 @@ Shape report_operations(Report& report, const char* key, const char* title,
   return shape;
 }
 
+void report_columns(Report& report, const ModelParts& parts) {
+  report["label_names"] = parts.label_names;
+  report["table"] = model_file::store(*parts.table);
+  report.line("target", parts.table->target);
+  report.heading("Columns");
+  for (const ColumnEncoding& column : parts.table->columns) {
+    report.line("  " + column.name,
+                model_file::column_types.at(static_cast<std::size_t>(column.type)), ", inputs ",
+                column.width());
+  }
+}
+
 }  // namespace
 
 void inspect(const Options& options) {
@@ -43,7 +56,8 @@ void inspect(const Options& options) {
   add("members", model.members());
   add("parameters", model.parameters());
   report["labels"] = model.labels();
-  if (!model.labels().empty()) report.line("labels", joined(model.labels(), " "));
+  if (!model.labels().empty()) report.line("labels", joined(label_names(model), ", "));
+  if (parts.table) report_columns(report, parts);
 
   const Shape input{1, model.features()};
   const Shape one{1, model.outputs()};

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <csignal>
+#include <map>
 #include <new>
 
 #include "commands.hpp"
@@ -12,6 +13,8 @@ namespace troupe::cli {
 namespace {
 
 constexpr const char* examples = R"(Examples:
+  troupe train patients.csv --target diagnosis --out patients.safetensors
+  troupe predict patients.safetensors new.csv > predictions.csv
   troupe train /usr/share/datasets/fashion-mnist --out fashion.safetensors
   troupe train x.npy --labels y.npy --method moe --members 3 --hidden 64,64
   troupe train mnist/ --recipe bagging-paper --bagging probably --group 2 --epochs 40
@@ -32,12 +35,12 @@ Number number_from(const std::string& option, std::string_view text) {
 }
 
 template <class Number>
-void add_number(CLI::App& app, const std::string& name, std::optional<Number>& value,
-                const char* help) {
+CLI::Option* add_number(CLI::App& app, const std::string& name, std::optional<Number>& value,
+                        const char* help) {
   const auto set = [&value, name](const std::string& text) {
     value = number_from<Number>(name, text);
   };
-  app.add_option_function<std::string>(name, set, help)
+  return app.add_option_function<std::string>(name, set, help)
       ->type_name(std::is_integral_v<Number> ? "N" : "F");
 }
 
@@ -58,9 +61,65 @@ void add_choice(CLI::App& app, const char* name, Text& value, const char* help,
   add_text(app, name, value, help, "NAME")->check(CLI::IsMember(choices));
 }
 
+/// Separated by commas, or given several times.
+CLI::Option* add_list(CLI::App& app, const char* name, std::vector<std::string>& list,
+                      const char* help, const char* type) {
+  return app.add_option(name, list, help)->delimiter(',')->allow_extra_args(false)->type_name(type);
+}
+
+/// An option that sets `value` to the meaning of one of a few words.
+template <class Value>
+CLI::Option* add_word(CLI::App& app, const char* name, std::optional<Value>& value,
+                      const char* help, const std::map<std::string, Value>& meanings) {
+  const auto set = [&value, meanings](const std::string& word) { value = meanings.at(word); };
+  return app.add_option_function<std::string>(name, set, help)
+      ->check(CLI::IsMember(meanings))
+      ->type_name("NAME");
+}
+
+std::vector<CLI::Option*> add_format(CLI::App& app, TableFormat& format) {
+  const auto set_skip = [&format](const std::string& text) {
+    format.skip = number_from<unsigned>("--skip", text);
+  };
+  return {add_word<char>(app, "--separator", format.separator, "Between cells",
+                         {{"comma", ','},
+                          {"semicolon", ';'},
+                          {"tab", '\t'},
+                          {"space", ' '},
+                          {"bar", '|'},
+                          {"colon", ':'}}),
+          add_word<char>(app, "--decimal", format.decimal, "The decimal mark",
+                         {{"point", '.'}, {"comma", ','}}),
+          add_word<bool>(app, "--header", format.header, "Whether a row names the columns",
+                         {{"yes", true}, {"no", false}}),
+          app.add_option_function<std::string>("--skip", set_skip, "Lines to drop from the top")
+              ->type_name("N"),
+          add_text(app, "--encoding", format.encoding, "Such as windows-1252 (default: UTF-8)",
+                   "NAME")};
+}
+
+void add_table(CLI::App& app, Options& options) {
+  auto* target = add_text(app, "--target", options.target,
+                          "The column to predict: a name, or a number from 1", "COLUMN");
+  target->group("Tables")->excludes("--labels")->excludes("--test-labels");
+  ReadOptions& read = options.read;
+  std::vector<CLI::Option*> all = add_format(app, read.format);
+  all.insert(
+      all.end(),
+      {add_list(app, "--ignore", read.ignore, "Columns to leave out", "COLUMNS"),
+       add_list(app, "--numeric", read.numeric, "Columns of numbers", "COLUMNS"),
+       add_list(app, "--categorical", read.categorical, "Columns of categories", "COLUMNS"),
+       add_list(app, "--missing", options.missing, "More markers of missing cells", "WORDS"),
+       add_list(app, "--not-missing", options.words, "Markers that are words", "WORDS"),
+       app.add_flag("--exact-words", read.spelling.exact, "Keeps Yes, yes and yes. apart"),
+       add_text(app, "--weight", options.weight, "A column of row weights", "COLUMN"),
+       add_number(app, "--bins", options.recipe.bins, "For each number; 0 standardises it")});
+  for (CLI::Option* option : all) option->group("Tables")->needs(target);
+}
+
 void add_recipe(CLI::App& app, RecipeOptions& recipe) {
-  add_choice(app, "--recipe", recipe.name, "Supplies all defaults (default: kwta-paper)",
-             {"kwta-paper", "bagging-paper"});
+  add_choice(app, "--recipe", recipe.name, "Supplies all defaults (default: auto)",
+             {"auto", "kwta-paper", "bagging-paper"});
   add_choice(app, "--method", recipe.method, "How the members are combined",
              {"kwta", "cooperative", "independent", "moe", "moe-hard", "single"});
   add_number(app, "--members", recipe.members, "Networks in the ensemble");
@@ -79,6 +138,8 @@ void add_recipe(CLI::App& app, RecipeOptions& recipe) {
   add_number(app, "--group", recipe.group, "Bagging: nodes in a group");
   add_number(app, "--average-every", recipe.average_every, "Bagging: epochs between averagings");
   add_number(app, "--dropout", recipe.dropout, "The rate of dropout after each hidden layer");
+  add_number(app, "--input-dropout", recipe.input_dropout, "The same before the first layer");
+  app.add_flag("--oversample", recipe.oversample, "Repeats training rows of the smaller classes");
   add_number(app, "--epochs", recipe.epochs, "Passes over the training rows");
   add_number(app, "--batch", recipe.batch, "Rows in a step");
   add_number(app, "--rate", recipe.rate, "The learning rate at the start");
@@ -99,20 +160,27 @@ void add_commands(CLI::App& app, Options& options) {
     add_text(*each, "MODEL", options.model, "A model from `troupe train`")->required();
   }
   for (auto* each : {training, predicting, evaluating}) {
-    add_text(*each, "DATA", options.data.path, "An IDX or NPY file, or an MNIST-style folder",
-             "PATH")
+    add_text(*each, "DATA", options.data.path,
+             "A table, an IDX or NPY file, or an MNIST-style folder", "PATH")
         ->required();
   }
   for (auto* each : {training, evaluating}) {
     add_text(*each, "--labels", options.data.labels, "The labels of DATA, as IDX or NPY");
   }
-  add_choice(*training, "--task", options.task,
-             "By default integer labels are classes, and floats are regression targets",
+  add_choice(*training, "--task", options.task, "By default it follows from the targets",
              {"classification", "regression"});
   add_text(*training, "--test", options.test, "Data to score (default: a folder's test files)",
            "PATH");
   add_text(*training, "--test-labels", options.test_labels, "The labels of --test")
       ->needs("--test");
+  add_number(*training, "--holdout", options.holdout, "The fraction of DATA to score instead")
+      ->excludes("--test");
+  add_list(*training, "--class-weights", options.class_weights, "balanced, or LABEL=WEIGHT,...",
+           "LIST");
+  add_table(*training, options);
+  for (auto* each : {predicting, evaluating}) {
+    for (CLI::Option* option : add_format(*each, options.read.format)) option->group("Tables");
+  }
   add_text(*training, "--out", options.out,
            "Where to save the model (default: model.safetensors, numbered if that exists)");
   add_recipe(*training, options.recipe);

@@ -20,12 +20,16 @@ inline void print(std::string_view text) {
   }
 }
 
-/// One line for people. Control characters, which a file may have supplied, are masked.
+/// Masks control characters, which a file may have supplied.
+inline std::string printable(std::string text) {
+  for (char& c : text) c = static_cast<unsigned char>(c) < ' ' || c == '\x7f' ? '?' : c;
+  return text;
+}
+
+/// One line for people.
 template <class... Parts>
 void notice(const Parts&... parts) {
-  std::string line = message(parts...);
-  for (char& c : line) c = static_cast<unsigned char>(c) < ' ' || c == '\x7f' ? '?' : c;
-  std::fputs((line + '\n').c_str(), stderr);
+  std::fputs((printable(message(parts...)) + '\n').c_str(), stderr);
 }
 
 inline std::string fixed(double value, int decimals) {

@@ -3,47 +3,53 @@
 #include <array>
 #include <charconv>
 
-#include "device.hpp"
 #include "files.hpp"
 #include "output.hpp"
+#include "rows.hpp"
+#include "troupe/analysis/disagreement.hpp"
+#include "troupe/io/table/write_cell.hpp"
 
 namespace troupe::cli {
 namespace {
 
 std::string header(const Model& model) {
-  if (model.task() == Task::classification) {
-    return "prediction,probability_" + joined(model.labels(), ",probability_");
-  }
   std::string names = "prediction";
-  for (Index output = 2; output <= model.outputs(); ++output) {
-    names += message(",prediction_", output);
+  const auto add_further = [&](const char* name) {
+    for (Index output = 2; output <= model.outputs() && model.labels().empty(); ++output) {
+      names += message(',', name, '_', output);
+    }
+  };
+  add_further("prediction");
+  for (Index c = 0; c < std::ssize(model.labels()); ++c) {
+    names += ',' + csv::text_cell("probability_" + model.label_name(c));
   }
-  return names;
+  if (members_can_disagree(model)) {
+    names += ",spread";
+    add_further("spread");
+  }
+  return names + '\n';
 }
 
-/// Adds the shortest text that reads back as the same number, and a comma.
-template <class Number>
-void append_cell(std::string& text, Number number) {
+/// Adds the shortest text that reads back as each number of a row, and a comma after each.
+void append_cells(std::string& text, const Matrix& values, Index row) {
   std::array<char, 32> digits{};
-  char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
-  text.append(digits.data(), end) += ',';
+  for (Index c = 0; c < values.cols(); ++c) {
+    text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), values(row, c)).ptr);
+    text += ',';
+  }
 }
 
-std::string csv_rows(const Model& model, const Matrix& predicted) {
-  const bool classes = model.task() == Task::classification;
-  const Eigen::VectorXi labels = classes ? model.labels_of(predicted) : Eigen::VectorXi();
+std::string csv_rows(const std::vector<std::string>& labels, const Matrix& predicted,
+                     const Matrix& spread) {
   std::string text;
   for (Index row = 0; row < predicted.rows(); ++row) {
-    if (classes) append_cell(text, labels[row]);
-    for (Index c = 0; c < predicted.cols(); ++c) append_cell(text, predicted(row, c));
+    const float* first = &predicted(row, 0);
+    if (!labels.empty()) text += labels[std::max_element(first, first + labels.size()) - first];
+    append_cells(text, predicted, row);
+    append_cells(text, spread, row);
     text.back() = '\n';
   }
   return text;
-}
-
-SampleView middle_rows(SampleView x, Index first, Index count) {
-  if (x.floats) return {.floats = x.floats.middle_rows(first, count)};
-  return {.bytes = x.bytes.middle_rows(first, count)};
 }
 
 }  // namespace
@@ -51,15 +57,17 @@ SampleView middle_rows(SampleView x, Index first, Index count) {
 void predict(const Options& options) {
   const Device device(options.device);
   const Model model = load_model(options.model);
-  const SampleArray samples = read_unlabelled(options.data.path);
-  expect_features(samples, model.features());
-
-  print(header(model) + '\n');
-  const Index block = divide_up(1 << 20, model.outputs());
-  for (Index first = 0; first < samples.rows(); first += block) {
-    const Index count = std::min(block, samples.rows() - first);
-    print(csv_rows(model, device.predict(model, middle_rows(samples.inputs.view(), first, count))));
-  }
+  std::vector<std::string> labels;
+  for (const std::string& name : label_names(model)) labels.push_back(csv::text_cell(name) + ',');
+  // The header waits for the first block, so that input that fails at once prints nothing.
+  std::string waiting = header(model);
+  open_rows(model, options, Labels::ignored)([&](SampleView x) {
+    const Matrix spread = members_can_disagree(model)
+                              ? disagreement(model.task(), device.member_outputs(model, x))
+                              : Matrix();
+    print(std::exchange(waiting, {}) + csv_rows(labels, device.predict(model, x), spread));
+  });
+  print(waiting);
 }
 
 }  // namespace troupe::cli

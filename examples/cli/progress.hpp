@@ -21,7 +21,8 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-/// A bar that is redrawn in place on a terminal. Elsewhere it is a plain line for each epoch.
+/// A bar that is redrawn in place on a terminal. Elsewhere it is a plain line for each epoch,
+/// or for each tenth of a long run.
 class ProgressBar {
  public:
   ProgressBar() = default;
@@ -49,7 +50,7 @@ class ProgressBar {
 
   void finish_epoch(std::string scores) {
     scores_ = std::move(scores);
-    if (!live_) notice(status());
+    if (!live_ && (epochs_ <= 20 || (epochs_ - epoch_) % (epochs_ / 10) == 0)) notice(status());
   }
 
  private:

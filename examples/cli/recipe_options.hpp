@@ -84,8 +84,19 @@ inline void override_bagging(Recipe& recipe, const RecipeOptions& options) {
   if (options.average_every) recipe.average_every = options.average_every;
 }
 
-inline Recipe choose_recipe(const RecipeOptions& options, Task task) {
-  Recipe recipe = options.name == "bagging-paper" ? bagging_paper() : kwta_paper();
+/// `recipe` is what `auto` gives for the data.
+inline Recipe choose_recipe(const RecipeOptions& options, Recipe recipe, Task task) {
+  if (options.name != "auto")
+    recipe = options.name == "kwta-paper" ? kwta_paper() : bagging_paper();
+  // Whoever sets one of these asks for one run as described.
+  if (options.epochs || options.validation) recipe.refit = 0;
+  if (options.bagging && options.bagging != "none") recipe.dropout = 0;
+  if (options.oversample && task == Task::regression) {
+    fail("--oversample", "does not apply to regression");
+  }
+  recipe.options.oversample = options.oversample;
+  if (options.bins) recipe.bins = *options.bins;
+  if (options.input_dropout) recipe.input_dropout = *options.input_dropout;
   if (!options.hidden.empty()) recipe.hidden.assign(options.hidden.begin(), options.hidden.end());
   if (options.dropout) recipe.dropout = *options.dropout;
   if (options.epochs) recipe.options.epochs = *options.epochs;

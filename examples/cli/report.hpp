@@ -22,26 +22,27 @@ class Report {
   /// For people.
   template <class... Parts>
   void line(std::string_view name, const Parts&... parts) {
-    text_ += message(std::left, std::setw(18), name, ' ', parts..., '\n');
+    text_ += printable(message(std::left, std::setw(18), name, ' ', parts...)) + '\n';
   }
 
   void heading(std::string_view title) { text_ += message('\n', title, '\n'); }
 
   void expert_shares(const std::vector<double>& shares) {
+    if (shares.empty()) return;
     object_["expert_shares"] = shares;
     line("expert shares", joined(shares, "  ", [](double share) { return percent(share, 1); }));
   }
 
-  /// Warns of test labels that the model cannot predict.
-  void unseen_labels(const std::map<int, Index>& unseen) {
+  /// Warns of test labels that the model cannot predict. A table's have `names`.
+  void unseen_labels(const std::map<int, Index>& unseen, const std::map<int, std::string>& names) {
     if (unseen.empty()) return;
     Index total = 0;
     std::vector<std::string> first_few;
     for (const auto& [label, rows] : unseen) {
-      object_["unseen_labels"].push_back({{"label", label}, {"rows", rows}});
+      const Value name = names.contains(label) ? Value(names.at(label)) : Value(label);
+      object_["unseen_labels"].push_back({{"label", name}, {"rows", rows}});
       total += rows;
-      if (first_few.size() <= 10)
-        first_few.push_back(first_few.size() < 10 ? message(label) : "...");
+      if (first_few.size() <= 10) first_few.push_back(first_few.size() < 10 ? name.dump() : "...");
     }
     notice("warning: the model never saw the label of ", total, " test rows (",
            joined(first_few, ", "), "); they count as errors");

@@ -1,77 +1,79 @@
 // troupe train
 
-#include "device.hpp"
 #include "files.hpp"
 #include "progress.hpp"
 #include "recipe_options.hpp"
 #include "report.hpp"
+#include "training_data.hpp"
 #include "troupe/analysis/metrics.hpp"
 
 namespace troupe::cli {
 namespace {
 
 struct Run {
-  Model model;
-  EpochReport last;
-  /// The epoch whose model was kept.
-  EpochReport kept;
-  double seconds;
+  std::optional<Model> model;
+  /// The last epoch of the run that gave the model.
+  EpochReport last{};
+  /// The best epoch on the validation rows, and how many there were.
+  EpochReport best{};
+  int validated = 0;
+  /// Of both runs, if there were two.
+  std::int64_t steps = 0;
+  double seconds = 0;
 };
 
-Dataset read_training(const LabelledFiles& files, const std::optional<std::string>& task) {
-  LabelledArrays arrays = read_labelled(files);
-  if (task) {
-    arrays.targets.task = task == "regression" ? Task::regression : Task::classification;
-  } else if (arrays.targets.task == Task::regression) {
-    notice("The labels are floats, so this is regression; --task classification overrides that.");
-  }
-  return std::move(arrays).dataset();
-}
-
-/// Finds now what would otherwise fail only after training.
-LabelledArrays read_test(const LabelledFiles& files, const Dataset& data) {
-  LabelledArrays test = read_labelled(files);
-  expect_features(test.samples, data.features());
-  if (data.task() == Task::classification) {
-    test.targets.labels();
-  } else if (const Index outputs = test.targets.quantities().cols(); outputs != data.outputs()) {
-    fail(test.targets.name, "has ", outputs, " targets in a row; expected ", data.outputs());
-  }
-  return test;
-}
-
-void announce(const Recipe& recipe, const Dataset& data) {
+void announce(const std::string& name, const Recipe& recipe, const Dataset& data) {
+  const FitOptions& options = recipe.options;
+  const auto unless_zero = [](const char* what, float value) {
+    return value > 0 ? message(", ", what, ' ', value) : "";
+  };
   notice("Training on ", data.size(), " rows of ", data.features(), " values, for ", data.outputs(),
          data.task() == Task::regression ? " regression outputs" : " classes");
-  notice("Method ", method_name(recipe), ", members ", recipe.members, ", hidden ",
-         joined(recipe.hidden, ","), recipe.bagging ? ", bagging " + bagging_name(recipe) : "",
-         recipe.dropout > 0 ? message(", dropout ", recipe.dropout) : "", ", epochs ",
-         recipe.options.epochs, ", batch ", recipe.options.batch, ", seed ", recipe.options.seed);
+  notice("Recipe ", name, ": method ", method_name(recipe), ", members ", recipe.members,
+         ", hidden ", joined(recipe.hidden, ","),
+         recipe.bagging ? ", bagging " + bagging_name(recipe) : "",
+         unless_zero("dropout", recipe.dropout), unless_zero("input dropout", recipe.input_dropout),
+         recipe.standardise ? ", columns standardised" : "");
+  notice("  ", std::holds_alternative<Sgd>(recipe.optimizer) ? "SGD" : "Adam", ", rate ",
+         std::visit([](const auto& optimizer) { return optimizer.rate; }, recipe.optimizer),
+         options.schedule.target<LinearDecay>() != nullptr ? " with warm-up and linear decay" : "",
+         unless_zero("label smoothing", options.label_smoothing), ", epochs ", options.epochs,
+         ", batch ", options.batch, ", validation ", std::setprecision(2), options.validation,
+         ", seed ", options.seed);
 }
 
 std::string validation_score(const Score& score, Task task) {
-  return task == Task::regression ? message("validation loss ", std::setprecision(4), score.loss)
+  return task == Task::regression ? message("validation RMSE ", std::sqrt(score.loss))
                                   : "validation " + percent(score.accuracy);
 }
 
-Run fit_with_progress(Recipe recipe, const Dataset& data, const Device& device) {
-  ProgressBar bar;
-  EpochReport last{};
-  EpochReport kept{};
+Run fit_with_progress(const TrainingData& data, const Device& device) {
+  std::optional<ProgressBar> bar;
+  Run run;
+  Recipe recipe = data.recipe;
   recipe.options.on_step = [&](const Progress& now) {
-    bar.step(metrics::ratio(now.step, now.steps), now.epoch + 1, now.epochs);
+    if (now.step == 0) {
+      bar.emplace();
+      if (run.steps > 0) notice("Training again on all rows, for ", now.epochs, " epochs");
+    }
+    ++run.steps;
+    bar->step(metrics::ratio(now.step, now.steps), now.epoch + 1, now.epochs);
   };
   recipe.options.on_epoch = [&](const EpochReport& epoch) {
-    last = epoch;
-    if (epoch.best) kept = epoch;
-    bar.finish_epoch(
-        "loss " + fixed(epoch.training_loss, 4) +
-        (epoch.validation ? "  " + validation_score(*epoch.validation, data.task()) : ""));
+    run.last = epoch;
+    std::string scores = "loss " + fixed(epoch.training_loss, 4);
+    if (epoch.validation) {
+      run.validated = epoch.epoch;
+      if (epoch.best) run.best = epoch;
+      scores += "  " + validation_score(*epoch.validation, data.training.task());
+    }
+    bar->finish_epoch(scores);
     return Next::go_on;
   };
   const Stopwatch watch;
-  Model model = device.fit(recipe, data);
-  return {std::move(model), last, kept, watch.seconds()};
+  run.model = data.finish(device.fit(recipe, data.training));
+  run.seconds = watch.seconds();
+  return run;
 }
 
 void report_run(Report& report, const Recipe& recipe, const Run& run) {
@@ -80,24 +82,26 @@ void report_run(Report& report, const Recipe& recipe, const Run& run) {
   report["bagging"] = bagging_name(recipe);
   report["seed"] = recipe.options.seed;
   report["epochs"] = run.last.epoch;
-  report["best_epoch"] = run.kept.epoch;
-  report["steps"] = run.last.steps;
+  report["best_epoch"] = run.validated > 0 ? run.best.epoch : run.last.epoch;
+  report["steps"] = run.steps;
   report["train_seconds"] = run.seconds;
   report["trained_parameters"] = run.last.trained_parameters;
-  report["parameters"] = run.model.parameters();
-  report.line("parameters", run.last.trained_parameters, " trained, ", run.model.parameters(),
+  report["parameters"] = run.model->parameters();
+  report.line("parameters", run.last.trained_parameters, " trained, ", run.model->parameters(),
               " saved");
-  report.line("training time", fixed(run.seconds, 2), " s for ", run.last.steps, " steps");
-  if (const auto& score = run.kept.validation) {
+  report.line("training time", fixed(run.seconds, 2), " s for ", run.steps, " steps");
+  if (const auto& score = run.best.validation) {
     report["validation_loss"] = score->loss;
-    if (run.model.task() == Task::classification) report["validation_accuracy"] = score->accuracy;
-    report.line("best epoch", run.kept.epoch, " of ", run.last.epoch, " (",
-                validation_score(*score, run.model.task()), ')');
+    if (run.model->task() == Task::classification) report["validation_accuracy"] = score->accuracy;
+    report.line("best epoch", run.best.epoch, " of ", run.validated, " (",
+                validation_score(*score, run.model->task()), ')');
   }
 }
 
-void report_test(Report& report, const Model& model, const Matrix& predicted,
-                 const TargetArray& truth) {
+void report_test(Report& report, const Model& model, const Results& results) {
+  const Matrix& predicted = results.predicted;
+  const TargetArray& truth = results.truth.targets;
+  report.expert_shares(results.expert_shares);
   if (model.task() == Task::regression) {
     const auto scores = regression_metrics(predicted, truth.quantities());
     report["test_rmse"] = scores.model.rmse;
@@ -105,7 +109,7 @@ void report_test(Report& report, const Model& model, const Matrix& predicted,
     return;
   }
   const auto scores = classification_metrics(predicted, truth.labels(), model.labels());
-  report.unseen_labels(scores.unseen);
+  report.unseen_labels(scores.unseen, results.truth.unseen_names);
   report["test_accuracy"] = scores.model.accuracy;
   report.line("test accuracy", percent(scores.model.accuracy),
               " (always the commonest class: ", percent(scores.baseline.accuracy), ')');
@@ -115,24 +119,24 @@ void report_test(Report& report, const Model& model, const Matrix& predicted,
 
 void train(const Options& options) {
   const Device device(options.device);
-  const TrainingFiles files = training_files(options);
-  const Dataset data = read_training(files.train, options.task);
-  const Recipe recipe = choose_recipe(options.recipe, data.task());
-  std::optional<LabelledArrays> test;
-  if (files.test) test = read_test(*files.test, data);
-
-  announce(recipe, data);
-  const Run run = fit_with_progress(recipe, data, device);
-  const std::string path = save_model(run.model, options.out);
+  const TrainingData data = read_training_data(options);
+  announce(options.recipe.name, data.recipe, data.training);
+  const Run run = fit_with_progress(data, device);
+  const Model& model = *run.model;
+  const std::string path = save_model(model, options.out);
 
   Report report(options.json);
   report["recipe"] = options.recipe.name;
-  report_run(report, recipe, run);
-  const SampleView x = (test ? test->samples.inputs : data.inputs()).view();
-  if (run.model.has_gate()) {
-    report.expert_shares(expert_shares(device.experts(run.model, x), run.model.members()));
+  report_run(report, data.recipe, run);
+  if (data.test) {
+    report_test(report, model, run_on(data.test, model, device, Members::skipped));
+  } else if (model.has_gate()) {
+    // The data set of a large table holds bytes, which only training scales.
+    ModelParts parts = model.parts();
+    if (parts.table) parts.input_scale = data.training.inputs().scale();
+    report.expert_shares(
+        run_on(rows_of(data.training), Model(parts), device, Members::skipped).expert_shares);
   }
-  if (test) report_test(report, run.model, device.predict(run.model, x), test->targets);
   report["model"] = path;
   report.line("saved to", path);
   report.print();

@@ -1,80 +1,11 @@
-#include <sys/wait.h>
-
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "support/catch.hpp"
-#include "support/files.hpp"
+#include "shell.hpp"
 
 namespace troupe::test {
 namespace {
 
-struct Result {
-  int status;
-  std::string out;
-  std::string err;
-};
-
-/// A folder with an MNIST-style set, `images`, in which the brightest of four pixels is the class,
-/// and NPY arrays of a line's points.
-class Shell : public Folder {
- public:
-  static constexpr int rows = 90;
-
-  Shell() {
-    std::vector<double> pixels;
-    std::vector<double> labels;
-    std::vector<double> x;
-    std::vector<double> y;
-    for (int row = 0; row < rows; ++row) {
-      for (int i = 0; i < 4; ++i) pixels.push_back((i == row % 3 ? 200 : 0) + (row * 7 + i) % 50);
-      labels.push_back(10 * (row % 3 + 1));
-      x.push_back(row / 45.0 - 1);
-      y.push_back(1000 + 50 * x.back());
-    }
-    std::filesystem::create_directory(*this / "images");
-    for (const std::string set : {"images/train", "images/t10k"}) {
-      write_gzip(set + "-images-idx3-ubyte.gz", idx({rows, 2, 2}, elements<std::uint8_t>(pixels)));
-      write(set + "-labels-idx1-ubyte", idx({rows}, elements<std::uint8_t>(labels)));
-    }
-    write("x.npy", npy("<f4", "(90, 1)", elements<float>(x)));
-    write("y.npy", npy("<f8", "(90,)", elements<double>(y)));
-    write("float-labels.npy", npy("<f4", "(90,)", elements<float>(labels)));
-    labels[0] = 15;
-    write("new-label.npy", npy("<i8", "(90,)", elements<std::int64_t>(labels)));
-  }
-
-  /// `before` is shell text that precedes the command.
-  Result run(const std::string& arguments, const std::string& before = "") const {
-    const int status = std::system(message("cd '", path(), "' && (", before,
-                                           " '" TROUPE_COMMAND "' ", arguments, ") >out 2>err")
-                                       .c_str());
-    return {WEXITSTATUS(status), read("out"), read("err")};
-  }
-
-  Result succeed(const std::string& arguments, const std::string& before = "") const {
-    Result result = run(arguments, before);
-    CAPTURE(arguments, result.err);
-    REQUIRE(result.status == 0);
-    return result;
-  }
-
-  nlohmann::json json(const std::string& arguments) const {
-    return nlohmann::json::parse(succeed(arguments + " --json").out);
-  }
-
-  Result refuse(const std::string& arguments, const std::string& cause,
-                const std::string& before = "") const {
-    CAPTURE(arguments);
-    Result result = run(arguments, before);
-    CHECK((result.status == 1 || result.status == 2));
-    CHECK(result.out.empty());
-    CHECK_THAT(result.err, says("troupe: ") && says(cause));
-    return result;
-  }
-};
-
-const std::string train = "train images --hidden 16 --batch 10 --epochs 12 ";
+const std::string train = "train images --recipe kwta-paper --hidden 16 --batch 10 --epochs 12 ";
 const std::string images = " images/t10k-images-idx3-ubyte.gz ";
 
 TEST_CASE_METHOD(Shell, "Every method trains, and evaluate agrees after a reload") {
@@ -94,7 +25,8 @@ TEST_CASE_METHOD(Shell, "Every method trains, and evaluate agrees after a reload
 TEST_CASE_METHOD(Shell, "The bagging recipe saves a plain network, and has its baselines") {
   const int plain = 5 * 16 + 17 * 3;
   const auto trained_with = [&](const std::string& options, const std::string& bagging) {
-    const auto report = json(train + "--recipe bagging-paper --out m " + options);
+    const auto report =
+        json("train images --recipe bagging-paper --hidden 16 --epochs 12 --out m " + options);
     CHECK(report["parameters"] == plain);
     CHECK(report["bagging"] == bagging);
     return report["trained_parameters"].get<int>();
@@ -108,7 +40,7 @@ TEST_CASE_METHOD(Shell, "The bagging recipe saves a plain network, and has its b
 
 TEST_CASE_METHOD(Shell, "Each training option changes the model, and threads do not") {
   const auto model = [&](const std::string& options) {
-    succeed("train images --out m " + options);
+    succeed("train images --recipe kwta-paper --out m " + options);
     return read("m");
   };
   const std::string usual = model("--threads 1");
@@ -134,12 +66,19 @@ TEST_CASE_METHOD(Shell, "Predict writes a row of CSV for each sample, from a fil
 TEST_CASE_METHOD(Shell, "Float labels mean regression, unless --task says otherwise") {
   const auto trained = json(
       "train x.npy --labels y.npy --test x.npy --test-labels y.npy --method independent "
-      "--hidden 8 --batch 10 --rate 0.02 --out m");
+      "--hidden 8 --batch 10 --rate 0.02 --dropout 0 --out m");
   CHECK(trained["test_rmse"] < 3);
   CHECK(json("evaluate m x.npy --labels y.npy")["r2"] > 0.98);
-  CHECK(succeed("predict m x.npy").out.starts_with("prediction\n9"));
+  CHECK(succeed("predict m x.npy").out.starts_with("prediction,spread\n9"));
   succeed("train" + images + "--labels float-labels.npy --task classification --out m");
   CHECK(json("inspect m")["labels"] == nlohmann::json{10, 20, 30});
+}
+
+TEST_CASE_METHOD(Shell, "Arrays train with the auto recipe, and can be scored on rows held out") {
+  const auto trained = json("train" + images + "--labels float-labels.npy --task classification " +
+                            "--holdout 0.3 --class-weights 10=2 --hidden 16 --out m");
+  CHECK(trained["recipe"] == "auto");
+  CHECK(trained["test_accuracy"] == 1);
 }
 
 TEST_CASE_METHOD(Shell, "A test label that the model never saw is reported") {
@@ -174,11 +113,14 @@ TEST_CASE_METHOD(Shell, "Mistakes are named before the first epoch") {
       {"images --group 2", "--group: does not apply"},
       {"images --bagging scale --average-every 2", "--average-every: does not apply"},
       {"images --labels y.npy", "--labels: does not apply"},
-      {"x.npy --labels y.npy --delay 1", "regression"},
+      {"x.npy --labels y.npy --method kwta --delay 1", "regression"},
       {"images --test x.npy --test-labels y.npy", "the model takes 4"},
       {"images --test-labels y.npy", "--test"},
+      {"images --target 1", "is a folder"},
+      {"x.npy --target 1", "--target: does not apply"},
+      {"images --ignore 1", "--target"},
       {"images --members 0", "members is 0"},
-      {"images --keep nan", "keep is nan"},
+      {"images --method kwta --keep nan", "keep is nan"},
       {"images --hidden 8,,8", "--hidden"},
       {"images --rate 0,1", "\"0,1\" is not a number"},
       {"images --seed -1", "--seed"},

@@ -1,0 +1,118 @@
+#include "rows.hpp"
+
+#include <memory>
+
+#include "files.hpp"
+#include "output.hpp"
+#include "troupe/analysis/metrics.hpp"
+#include "troupe/io/table/encoded_reader.hpp"
+
+namespace troupe::cli {
+namespace {
+
+/// Adds rows at the bottom. Row-major storage grows in place.
+void append(Matrix& all, const Matrix& block) {
+  all.conservativeResize(all.rows() + block.rows(), block.cols());
+  all.bottomRows(block.rows()) = block;
+}
+
+}  // namespace
+
+Rows open_table(const ModelParts& model, const std::string& path, const TableFormat& format,
+                Labels labels) {
+  InputFile file(path);
+  if (is_array(file)) fail(path, "is an array; expected a table, as the model was trained on one");
+  using Targets = EncodedReader::Targets;
+  const auto reader = std::make_shared<EncodedReader>(
+      model, std::move(file), labels == Labels::needed ? Targets::needed : Targets::ignored,
+      format);
+  return [=](const auto& visit) {
+    std::vector<double> targets;
+    for (auto block = reader->next(); block.x.rows() > 0; block = reader->next()) {
+      visit({.floats = view_of(block.x)});
+      targets.insert(targets.end(), block.targets.begin(), block.targets.end());
+    }
+    for (const std::string& text : reader->notices()) notice(text);
+    if (labels == Labels::needed && targets.empty()) fail(path, "has no rows with a target");
+    return Truth{{path, MatrixOf<double>::Map(targets.data(), std::ssize(targets), 1)},
+                 reader->unseen_labels()};
+  };
+}
+
+Rows rows_of(LabelledArrays arrays, Index features, Task task, Index outputs) {
+  if (const Index found = arrays.samples.inputs.view().cols(); found != features) {
+    fail(arrays.samples.name, "has ", found, " values in a sample; the model takes ", features);
+  }
+  if (const TargetArray& targets = arrays.targets; targets.values.size() > 0) {
+    const Index found = task == Task::regression ? targets.quantities().cols() : outputs;
+    if (task == Task::classification) targets.labels();
+    if (found != outputs)
+      fail(targets.name, "has ", found, " targets in a row; expected ", outputs);
+  }
+  const Index block = block_rows(std::max(features, outputs));
+  return [block, kept = std::make_shared<LabelledArrays>(std::move(arrays))](const auto& visit) {
+    const SampleView x = kept->samples.inputs.view();
+    for (Index first = 0; first < x.rows(); first += block) {
+      const Index count = std::min(block, x.rows() - first);
+      visit(x.floats ? SampleView{.floats = x.floats.middle_rows(first, count)}
+                     : SampleView{.bytes = x.bytes.middle_rows(first, count)});
+    }
+    return Truth{std::move(kept->targets)};
+  };
+}
+
+Rows open_rows(const Model& model, const Options& options, Labels labels) {
+  const DataOptions& data = options.data;
+  if (model.parts().table) {
+    if (data.labels) fail("--labels", "does not apply to a table, which holds its own labels");
+    return open_table(model.parts(), data.path, options.read.format, labels);
+  }
+  if (options.read.format != TableFormat{}) {
+    fail(options.model, "was trained on arrays, so the options for tables do not apply");
+  }
+  return rows_of(labels == Labels::needed ? read_labelled(test_files(data, "--labels"))
+                                          : LabelledArrays{read_unlabelled(data.path), {}},
+                 model.features(), model.task(), model.outputs());
+}
+
+Rows rows_of(const Dataset& data) {
+  return [data](const auto& visit) {
+    cpu::Team one_thread(1);
+    const Index block = block_rows(data.features());
+    for (Index first = 0; first < data.size(); first += block) {
+      Matrix x(std::min(block, data.size() - first), data.features());
+      cpu::gather(one_thread, data.inputs().view(), std::span(data.rows()).subspan(first, x.rows()),
+                  1, view_of(x));
+      visit({.floats = view_of(x)});
+    }
+    MatrixOf<double> targets(data.size(), data.targets().cols());
+    for (Index i = 0; i < data.size(); ++i) {
+      const float* row = &data.targets()(data.rows()[i], 0);
+      std::copy_n(row, targets.cols(), &targets(i, 0));
+      if (data.task() == Task::classification) targets(i, 0) = data.labels()[std::lround(*row)];
+    }
+    return Truth{{"the rows held out", std::move(targets)}};
+  };
+}
+
+Results run_on(const Rows& rows, const Model& model, const Device& device, Members members) {
+  Results results;
+  if (members == Members::included) results.members.resize(model.members());
+  std::vector<int> experts;
+  results.truth = rows([&](SampleView x) {
+    append(results.predicted, device.predict(model, x));
+    if (members == Members::included) {
+      const std::vector<Matrix> outputs = device.member_outputs(model, x);
+      for (std::size_t m = 0; m < outputs.size(); ++m) append(results.members[m], outputs[m]);
+    }
+    if (!model.has_gate()) return;
+    for (const int expert : device.experts(model, x)) experts.push_back(expert);
+  });
+  if (model.has_gate()) {
+    results.expert_shares =
+        expert_shares(Eigen::VectorXi::Map(experts.data(), std::ssize(experts)), model.members());
+  }
+  return results;
+}
+
+}  // namespace troupe::cli
