@@ -12,6 +12,9 @@ troupe_install_component(core troupe_troupe troupe_native)
 if(TARGET troupe_io)
   troupe_install_component(io troupe_io)
 endif()
+if(TARGET troupe_mat)
+  troupe_install_component(mat troupe_mat)
+endif()
 if(TARGET troupe_cuda)
   install(DIRECTORY cuda/include/ TYPE INCLUDE)
   troupe_install_component(cuda troupe_cuda)
@@ -21,6 +24,6 @@ if(TARGET troupe_command)
 endif()
 
 write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/troupe-config.cmake cmake/find_eigen.cmake
+install(FILES cmake/troupe-config.cmake cmake/find_eigen.cmake cmake/Findmatio.cmake
               ${PROJECT_BINARY_DIR}/troupe-config-version.cmake DESTINATION ${package_folder})
 install(FILES LICENSE TYPE DOC)

@@ -1,4 +1,4 @@
-# find_package(troupe [COMPONENTS io cuda]). troupe::troupe and troupe::native always come.
+# find_package(troupe [COMPONENTS io mat cuda]). troupe::troupe and troupe::native always come.
 
 include(CMakeFindDependencyMacro)
 include(${CMAKE_CURRENT_LIST_DIR}/find_eigen.cmake)
@@ -6,12 +6,15 @@ find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/troupe-core.cmake)
 
 set(troupe_io_needs ZLIB nlohmann_json)
+set(troupe_mat_needs matio)
 set(troupe_cuda_needs CUDAToolkit)
 
 foreach(troupe_part IN LISTS troupe_FIND_COMPONENTS)
   set(troupe_lack "")
   foreach(troupe_need IN LISTS troupe_${troupe_part}_needs)
+    list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
     find_package(${troupe_need} QUIET)
+    list(POP_BACK CMAKE_MODULE_PATH)
     if(NOT ${troupe_need}_FOUND)
       set(troupe_lack "needs ${troupe_need}, which was not found")
     endif()

@@ -24,11 +24,12 @@ struct DeviceOptions {
 struct RecipeOptions {
   std::string name = "auto";
   std::optional<std::string> method, bagging;
-  std::optional<int> members, delay, group, average_every, epochs, batch, bins;
-  std::optional<double> keep, validation;
+  std::optional<int> members, delay, group, average_every, epochs, batch, bins, shift;
+  std::optional<double> keep, validation, cnn;
   std::optional<float> dropout, input_dropout, rate;
   std::optional<std::uint64_t> seed;
   std::vector<int> hidden;
+  std::optional<bool> flip;
   bool oversample = false;
 };
 

@@ -22,6 +22,7 @@ std::optional<ImageFolder> folder_of(const DataOptions& data, const char* labels
   if (!data.labels) {
     // A missing or unreadable file is the more useful complaint.
     InputFile file(data.path);
+    if (holds_labels(file)) return {};
     read_array_header(file);
     fail(data.path, "has no labels; name their file with ", labels_option);
   }
@@ -31,7 +32,8 @@ std::optional<ImageFolder> folder_of(const DataOptions& data, const char* labels
 /// Text must be a table, which lacks its --target.
 void expect_array(const std::string& path) {
   InputFile file(path);
-  if (is_array(file)) return;
+  if (is_array(file) || holds_labels(file)) return;
+  refuse_packed(file);
   const std::string_view start = file.peek(64);
   if (start.empty() || start.find('\0') != std::string_view::npos) return;
   fail(path, "looks like a table; name the column to predict with --target, by name or by number");
@@ -57,25 +59,32 @@ TrainingFiles training_files(const Options& options) {
     expect_array(options.data.path);
   const auto folder = folder_of(options.data, "--labels");
   if (folder && !folder->train) fail(options.data.path, "holds test files but no training files");
-  TrainingFiles files = folder ? TrainingFiles{*folder->train, folder->test}
-                               : TrainingFiles{{options.data.path, *options.data.labels}, {}};
+  TrainingFiles files =
+      folder ? TrainingFiles{*folder->train, folder->test}
+             : TrainingFiles{{options.data.path, options.data.labels.value_or("")}, {}};
   if (options.test) files.test = test_files({*options.test, options.test_labels}, "--test-labels");
 
   const LabelledFiles test = files.test.value_or(files.train);
-  expect_out(options.out, {files.train.samples, files.train.labels, test.samples, test.labels});
+  std::vector<fs::path> inputs = files.train.more;
+  inputs.insert(inputs.end(), {files.train.samples, files.train.labels, test.samples, test.labels});
+  expect_out(options.out, inputs);
   return files;
 }
 
 LabelledFiles test_files(const DataOptions& data, const char* option) {
   const auto folder = folder_of(data, option);
-  if (!folder) return {data.path, *data.labels};
+  if (!folder) return {data.path, data.labels.value_or("")};
   if (!folder->test) fail(data.path, "holds training files but no test files; name a file");
   return *folder->test;
 }
 
 SampleArray read_unlabelled(const std::string& path) {
-  if (!fs::is_directory(path)) return read_samples(InputFile(path));
-  return read_samples(InputFile(test_files({path, {}}, "").samples));
+  const LabelledFiles files =
+      fs::is_directory(path) ? test_files({path, {}}, "") : LabelledFiles{path};
+  if (!files.more.empty()) return read_labelled(files).samples;
+  InputFile file(files.samples);
+  return holds_labels(file) ? read_labelled(std::move(file)).samples
+                            : read_samples(std::move(file));
 }
 
 Model load_model(const std::string& path) { return load(path); }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "commands.hpp"
-#include "troupe/io/array_data.hpp"
+#include "troupe/io/labelled_files.hpp"
 #include "troupe/model.hpp"
 
 namespace troupe::cli {

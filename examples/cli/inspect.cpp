@@ -51,6 +51,10 @@ void inspect(const Options& options) {
   };
   add("task", model.task() == Task::regression ? "regression" : "classification");
   add("features", model.features());
+  if (const ImageShape image = parts.image) {
+    report["image"] = {image.height, image.width, image.channels};
+    report.line("image", troupe::describe(image));
+  }
   add("input_scale", parts.input_scale);
   add("outputs", model.outputs());
   add("members", model.members());

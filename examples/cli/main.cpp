@@ -18,6 +18,7 @@ constexpr const char* examples = R"(Examples:
   troupe train /usr/share/datasets/fashion-mnist --out fashion.safetensors
   troupe train x.npy --labels y.npy --method moe --members 3 --hidden 64,64
   troupe train mnist/ --recipe bagging-paper --bagging probably --group 2 --epochs 40
+  troupe train cifar-10-batches-bin/ --cnn 0.25 --flip
   troupe evaluate fashion.safetensors /usr/share/datasets/fashion-mnist
   troupe predict fashion.safetensors images.npy > predictions.csv
   troupe inspect fashion.safetensors)";
@@ -133,6 +134,12 @@ void add_recipe(CLI::App& app, RecipeOptions& recipe) {
   };
   app.add_option_function<std::string>("--hidden", set_hidden, "Widths of the hidden layers")
       ->type_name("N,N");
+  add_number(app, "--cnn", recipe.cnn, "Convolutions instead, of this width; 1 is the paper's")
+      ->excludes("--hidden");
+  add_number(app, "--shift", recipe.shift, "Images: crops at random, moved by up to N pixels");
+  app.add_flag_function(
+      "--flip,!--no-flip", [&recipe](std::int64_t count) { recipe.flip = count > 0; },
+      "Images: mirrors half of them in training");
   add_choice(app, "--bagging", recipe.bagging, "Trains each hidden node as a group",
              {"probably", "single", "scale", "none"});
   add_number(app, "--group", recipe.group, "Bagging: nodes in a group");
@@ -161,7 +168,7 @@ void add_commands(CLI::App& app, Options& options) {
   }
   for (auto* each : {training, predicting, evaluating}) {
     add_text(*each, "DATA", options.data.path,
-             "A table, an IDX or NPY file, or an MNIST-style folder", "PATH")
+             "A table, an IDX, NPY, CIFAR or SVHN file, or a folder of such images", "PATH")
         ->required();
   }
   for (auto* each : {training, evaluating}) {

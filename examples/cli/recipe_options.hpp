@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "commands.hpp"
+#include "image_options.hpp"
 #include "output.hpp"
 #include "troupe/train/recipe.hpp"
 
@@ -65,6 +66,8 @@ inline void override_method(Recipe& recipe, const RecipeOptions& options, Task t
 }
 
 inline void override_bagging(Recipe& recipe, const RecipeOptions& options) {
+  const int group =
+      std::visit([](auto sampler) { return sampler.group; }, recipe.bagging.value_or(SingleOut{}));
   // Dropout takes the place of a recipe's bagging, as in the bagging paper's baseline.
   if (options.bagging || options.dropout) recipe.bagging.reset();
   if (options.bagging == "probably") recipe.bagging = ProbablyOut{};
@@ -79,15 +82,15 @@ inline void override_bagging(Recipe& recipe, const RecipeOptions& options) {
   if (options.bagging == "scale") {
     refuse(options.average_every, "--average-every", "to --bagging scale, which trains one node");
   }
-  std::visit([&](auto& sampler) { sampler.group = options.group.value_or(sampler.group); },
+  std::visit([&](auto& sampler) { sampler.group = options.group.value_or(group); },
              *recipe.bagging);
   if (options.average_every) recipe.average_every = options.average_every;
 }
 
 /// `recipe` is what `auto` gives for the data.
-inline Recipe choose_recipe(const RecipeOptions& options, Recipe recipe, Task task) {
-  if (options.name != "auto")
-    recipe = options.name == "kwta-paper" ? kwta_paper() : bagging_paper();
+inline Recipe choose_recipe(const RecipeOptions& options, Recipe recipe, Task task,
+                            ImageShape image = {}) {
+  if (options.name != "auto") recipe = paper_recipe(options, image);
   // Whoever sets one of these asks for one run as described.
   if (options.epochs || options.validation) recipe.refit = 0;
   if (options.bagging && options.bagging != "none") recipe.dropout = 0;
@@ -107,6 +110,7 @@ inline Recipe choose_recipe(const RecipeOptions& options, Recipe recipe, Task ta
              recipe.optimizer);
   override_method(recipe, options, task);
   override_bagging(recipe, options);
+  override_images(recipe, options, image);
   return recipe;
 }
 

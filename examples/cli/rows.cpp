@@ -39,17 +39,15 @@ Rows open_table(const ModelParts& model, const std::string& path, const TableFor
   };
 }
 
-Rows rows_of(LabelledArrays arrays, Index features, Task task, Index outputs) {
-  if (const Index found = arrays.samples.inputs.view().cols(); found != features) {
-    fail(arrays.samples.name, "has ", found, " values in a sample; the model takes ", features);
-  }
+Rows rows_of(LabelledArrays arrays, Shape input, Task task, Index outputs) {
+  arrays.samples.expect_shape(input);
   if (const TargetArray& targets = arrays.targets; targets.values.size() > 0) {
     const Index found = task == Task::regression ? targets.quantities().cols() : outputs;
     if (task == Task::classification) targets.labels();
     if (found != outputs)
       fail(targets.name, "has ", found, " targets in a row; expected ", outputs);
   }
-  const Index block = block_rows(std::max(features, outputs));
+  const Index block = block_rows(std::max(input.width, outputs));
   return [block, kept = std::make_shared<LabelledArrays>(std::move(arrays))](const auto& visit) {
     const SampleView x = kept->samples.inputs.view();
     for (Index first = 0; first < x.rows(); first += block) {
@@ -72,7 +70,7 @@ Rows open_rows(const Model& model, const Options& options, Labels labels) {
   }
   return rows_of(labels == Labels::needed ? read_labelled(test_files(data, "--labels"))
                                           : LabelledArrays{read_unlabelled(data.path), {}},
-                 model.features(), model.task(), model.outputs());
+                 model.input(), model.task(), model.outputs());
 }
 
 Rows rows_of(const Dataset& data) {

@@ -32,7 +32,7 @@ Rows open_table(const ModelParts& model, const std::string& path, const TableFor
                 Labels labels);
 
 /// Checks arrays against a model of this shape. Their targets may be empty.
-Rows rows_of(LabelledArrays arrays, Index features, Task task, Index outputs);
+Rows rows_of(LabelledArrays arrays, Shape input, Task task, Index outputs);
 
 /// Rows of a data set, with their targets.
 Rows rows_of(const Dataset& data);

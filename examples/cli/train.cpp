@@ -30,10 +30,10 @@ void announce(const std::string& name, const Recipe& recipe, const Dataset& data
   notice("Training on ", data.size(), " rows of ", data.features(), " values, for ", data.outputs(),
          data.task() == Task::regression ? " regression outputs" : " classes");
   notice("Recipe ", name, ": method ", method_name(recipe), ", members ", recipe.members,
-         ", hidden ", joined(recipe.hidden, ","),
+         recipe.cnn ? message(", cnn ", *recipe.cnn) : ", hidden " + joined(recipe.hidden, ","),
          recipe.bagging ? ", bagging " + bagging_name(recipe) : "",
          unless_zero("dropout", recipe.dropout), unless_zero("input dropout", recipe.input_dropout),
-         recipe.standardise ? ", columns standardised" : "");
+         recipe.standardise ? ", columns standardised" : "", image_settings(recipe));
   notice("  ", std::holds_alternative<Sgd>(recipe.optimizer) ? "SGD" : "Adam", ", rate ",
          std::visit([](const auto& optimizer) { return optimizer.rate; }, recipe.optimizer),
          options.schedule.target<LinearDecay>() != nullptr ? " with warm-up and linear decay" : "",

@@ -49,14 +49,16 @@ TrainingData read_arrays(const Options& options) {
     notice("The labels are floats, so this is regression; --task classification overrides that.");
   }
   const Dataset all = std::move(arrays).dataset(task_of(options));
-  const Recipe recipe = choose_recipe(options.recipe, auto_recipe(all), all.task());
+  const Recipe recipe = choose_recipe(options.recipe, auto_recipe_for(options.recipe, all),
+                                      all.task(), all.inputs().image());
   TrainingData data{all, recipe, {}};
   if (options.holdout) {
     const Split parts = split(all, *options.holdout, recipe.options.seed);
     expect_held_out(options, parts.held_out.size());
     data = {parts.kept, recipe, rows_of(parts.held_out)};
   } else if (files.test) {
-    data.test = rows_of(read_labelled(*files.test), all.features(), all.task(), all.outputs());
+    data.test = rows_of(read_labelled(*files.test), {1, all.features(), all.inputs().image()},
+                        all.task(), all.outputs());
   }
   std::vector<std::string> names;
   for (const int label : all.labels()) names.push_back(std::to_string(label));

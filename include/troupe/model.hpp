@@ -32,6 +32,8 @@ class Model {
   const ModelParts& parts() const { return *parts_; }
   Task task() const { return parts_->task; }
   Index features() const { return parts_->features; }
+  /// With the shape of the images that it was trained on, if any.
+  Shape input() const { return {1, features(), parts_->image}; }
   Index outputs() const { return outputs_.width; }
   Index members() const { return outputs_.members; }
   /// The label of each column of `predict`, in ascending order.
@@ -122,6 +124,7 @@ class Model {
       evaluator.run_all(x.view(), rows, false, out);
     });
     std::vector<Matrix> each(static_cast<std::size_t>(members()), Matrix(x.rows(), outputs()));
+    if (x.rows() == 0) return each;  // `all` has no memory to point into.
     for (Index m = 0; m < members(); ++m) Cpu::download(out.member(m), view_of(each[m]));
     return each;
   }

@@ -11,6 +11,7 @@
 #include "troupe/kwta.hpp"
 #include "troupe/layers/augment.hpp"
 #include "troupe/layers/bagged.hpp"
+#include "troupe/layers/cnn.hpp"
 #include "troupe/layers/conv.hpp"
 #include "troupe/layers/dense.hpp"
 #include "troupe/layers/dropout.hpp"

@@ -38,7 +38,7 @@ TEST_CASE("IDX images stay bytes and keep their shape, plain, gzipped or piped")
     const SampleArray samples = read_samples(InputFile(path));
     CHECK(samples.inputs.view().bytes.rows == 2);
     CHECK(samples.inputs.scale() == 1.0F / 255);
-    CHECK(samples.image == ImageShape{2, 3, 1});
+    CHECK(samples.inputs.image() == ImageShape{2, 3, 1});
     CHECK(values_of(samples) == twelve);
   }
   close(ends[0]);
@@ -81,8 +81,8 @@ TEST_CASE("NPY gives the same matrix in every type, order, endianness and versio
 TEST_CASE("The number of dimensions says whether samples are images") {
   const std::string data = elements<float>(twelve);
   CHECK(samples_of(npy("<f4", "(12,)", data)).rows() == 12);
-  CHECK(!samples_of(npy("<f4", "(4, 3)", data)).image);
-  CHECK(samples_of(npy("<f4", "(2, 1, 2, 3)", data)).image == ImageShape{1, 2, 3});
+  CHECK(!samples_of(npy("<f4", "(4, 3)", data)).inputs.image());
+  CHECK(samples_of(npy("<f4", "(2, 1, 2, 3)", data)).inputs.image() == ImageShape{1, 2, 3});
 }
 
 TEST_CASE("Integer labels are classes, and floats are quantities") {

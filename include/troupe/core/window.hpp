@@ -2,6 +2,7 @@
 
 // The geometry of convolution, pooling and cropping.
 
+#include <string>
 #include <string_view>
 
 #include "troupe/core/error.hpp"
@@ -9,6 +10,10 @@
 #include "troupe/core/view.hpp"
 
 namespace troupe {
+
+inline std::string describe(ImageShape image) {
+  return message(image.height, " x ", image.width, " x ", image.channels);
+}
 
 /// Throws unless rows of this width hold such images.
 inline void expect_image(std::string_view operation, ImageShape image, Index width) {
@@ -20,8 +25,8 @@ inline void expect_image(std::string_view operation, ImageShape image, Index wid
     expect(side >= 1 && side <= 1 << 20, operation, "a side of the image", side, "1 to 2^20");
   }
   if (image.size() != width) {
-    fail(operation, "an image of ", image.height, " x ", image.width, " x ", image.channels,
-         " has ", image.size(), " values; expected ", width);
+    fail(operation, "an image of ", describe(image), " has ", image.size(), " values; expected ",
+         width);
   }
 }
 

@@ -3,11 +3,11 @@
 // Samples and targets from IDX and NPY files, which are told apart by their content.
 
 #include <cmath>
-#include <filesystem>
 #include <limits>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "troupe/data/dataset.hpp"
 #include "troupe/io/idx.hpp"
@@ -17,12 +17,21 @@ namespace troupe {
 
 struct SampleArray {
   std::string name;
-  /// Unsigned bytes stay bytes, as `Pixels`; all else becomes floats.
+  /// Unsigned bytes stay bytes, as `Pixels`; all else becomes floats. Arrays of samples x height x
+  /// width, with or without a last dimension of channels, are `images`.
   Inputs inputs;
-  /// Set for arrays of samples x height x width, with or without a last dimension of channels.
-  std::optional<ImageShape> image{};
 
   Index rows() const { return inputs.view().rows(); }
+
+  /// Throws unless a model of this input can take them. Flat rows need only be of its width.
+  void expect_shape(Shape input) const {
+    if (const ImageShape found = inputs.image(); found && input.image && found != input.image) {
+      fail(name, "its images are ", describe(found), "; the model takes ", describe(input.image));
+    }
+    if (const Index found = inputs.view().cols(); found != input.width) {
+      fail(name, "has ", found, " values in a sample; the model takes ", input.width);
+    }
+  }
 };
 
 /// Labels or regression targets, a row for each sample.
@@ -59,36 +68,56 @@ struct TargetArray {
 
 inline bool is_array(InputFile& file) { return is_idx(file) || is_npy(file); }
 
-inline ArrayHeader read_array_header(InputFile& file) {
-  if (is_idx(file)) return read_idx_header(file);
-  if (is_npy(file)) return read_npy_header(file);
+/// Throws at the wrappings that data sets come in, and that we do not open.
+inline void refuse_packed(InputFile& file) {
   const std::string_view start = file.peek(6);
-  if (start.empty()) fail(file.name(), "is empty; expected an IDX or NPY file");
   if (start.starts_with('\x80')) {
-    fail(file.name(), "is a Python pickle, as in CIFAR's Python edition; expected IDX or NPY");
+    fail(file.name(), "is a Python pickle, as in CIFAR's Python edition; expected CIFAR's binary ",
+         "edition, IDX or NPY");
   }
   if (start.starts_with("PK\x03\x04")) {
     fail(file.name(), "is a ZIP or NPZ archive; unpack it, and name the array inside");
   }
+  if (start.starts_with("\3757zXZ")) fail(file.name(), "is an xz archive; unpack it with xz -d");
+}
+
+inline ArrayHeader read_array_header(InputFile& file) {
+  if (is_idx(file)) return read_idx_header(file);
+  if (is_npy(file)) return read_npy_header(file);
+  refuse_packed(file);
+  const std::string_view start = file.peek(6);
+  if (start.empty()) fail(file.name(), "is empty; expected an IDX or NPY file");
   fail(file.name(), start.size() < 6 ? "is cut short, or " : "", "is not an IDX or NPY file");
+}
+
+/// The images that an array of this shape holds, if any.
+inline ImageShape image_of(const std::string& name, const std::vector<Index>& shape) {
+  constexpr Index most_colours = 4;
+  if (shape.size() == 3) return {shape[1], shape[2], 1};
+  if (shape.size() != 4) return {};
+  const ImageShape image{shape[1], shape[2], shape[3]};
+  if (shape[1] > most_colours || shape[3] <= most_colours) return image;
+  // One channel lies the same way first or last.
+  if (shape[1] == 1) return {shape[2], shape[3], 1};
+  fail(name, "its samples of ", describe(image), " look channels-first; expected height x width x ",
+       "channels, as x.transpose(0, 2, 3, 1) gives in NumPy, or flat rows");
 }
 
 inline SampleArray read_samples(InputFile file) {
   const ArrayHeader header = read_array_header(file);
-  std::optional<ImageShape> image;
-  if (const auto& shape = header.shape; shape.size() == 3 || shape.size() == 4) {
-    image = {shape[1], shape[2], shape.size() == 4 ? shape[3] : 1};
-  }
+  const ImageShape image = image_of(file.name(), header.shape);
+  const auto shaped = [&](Inputs x) {
+    return SampleArray{file.name(), image ? images(std::move(x), image) : std::move(x)};
+  };
   if (header.holds_bytes()) {
-    Pixels pixels{read_values<unsigned char>(file, header)};
-    if (header.kind == 'b') pixels.scale = 1;
-    return {file.name(), std::move(pixels), image};
+    return shaped(
+        Pixels{read_values<unsigned char>(file, header), header.kind == 'b' ? 1 : Pixels{}.scale});
   }
   Matrix values = read_values<float>(file, header);
   for (Index row = 0; row < values.rows(); ++row) {
     expect_finite_row(file.name(), "the samples", view_of(values), row);
   }
-  return {file.name(), std::move(values), image};
+  return shaped(std::move(values));
 }
 
 inline TargetArray read_targets(InputFile file) {
@@ -111,20 +140,5 @@ struct LabelledArrays {
     return classification(std::move(samples.inputs), targets.labels());
   }
 };
-
-struct LabelledFiles {
-  std::filesystem::path samples;
-  std::filesystem::path labels;
-};
-
-inline LabelledArrays read_labelled(const LabelledFiles& files) {
-  LabelledArrays both{read_samples(InputFile(files.samples)),
-                      read_targets(InputFile(files.labels))};
-  if (both.samples.rows() != both.targets.values.rows()) {
-    fail(both.samples.name, "holds ", both.samples.rows(), " samples, but ", both.targets.name,
-         " holds ", both.targets.values.rows(), " labels; expected one for each sample");
-  }
-  return both;
-}
 
 }  // namespace troupe

@@ -77,6 +77,9 @@ inline Safetensors encode(const ModelParts& parts) {
                       {"input_scale", parts.input_scale},
                       {"labels", parts.labels}};
   if (!parts.label_names.empty()) description["label_names"] = parts.label_names;
+  if (const ImageShape image = parts.image) {
+    description["image"] = {image.height, image.width, image.channels};
+  }
   if (parts.table) description["table"] = store(*parts.table);
   for (const auto& [name, list] : lists) {
     Json& operations = description[name] = Json::array();
@@ -176,6 +179,11 @@ inline Model decode(InputFile& input, const Restorers& known) {
     parts.labels.push_back(setting<int>(label));
   }
   if (description.has("label_names")) parts.label_names = description["label_names"].texts();
+  if (description.has("image")) {
+    const std::vector<Index> sides = description["image"].integers(1, largest_size);
+    description["image"].require(sides.size() == 3, "a height, a width and a number of channels");
+    parts.image = {sides[0], sides[1], sides[2]};
+  }
   if (description.has("table")) parts.table = restore_table(description["table"]);
   for (const auto& [list_name, list] : lists) {
     for (const JsonField& field : description[list_name].list()) {

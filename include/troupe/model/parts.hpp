@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "troupe/core/operation.hpp"
+#include "troupe/core/window.hpp"
 #include "troupe/data/samples.hpp"
 #include "troupe/data/table/encoding.hpp"
 
@@ -34,6 +35,8 @@ struct ModelParts {
   std::vector<std::string> label_names{};
   /// From a table's row to a sample, if the model was trained on a table.
   std::optional<TableEncoding> table{};
+  /// False unless the model was trained on images.
+  ImageShape image{};
 };
 
 /// The shape that `operations` make of `input`. Throws if they do not fit together.
@@ -103,6 +106,7 @@ inline Shape check(const ModelParts& parts) {
   if ((parts.table || !parts.label_names.empty()) && std::ssize(parts.label_names) != labels) {
     fail("Model", "it has ", parts.label_names.size(), " label names; expected ", labels);
   }
+  if (parts.image) expect_image("Model", parts.image, parts.features);
   if (parts.table) check(*parts.table, parts.features);
   return outputs;
 }

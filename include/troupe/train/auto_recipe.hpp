@@ -53,9 +53,29 @@ inline Recipe auto_image_recipe(Index rows) {
   return recipe;
 }
 
+/// For one small convolutional network, on crops. It does not flip: an image may show a digit.
+inline Recipe auto_cnn_recipe(const Dataset& data) {
+  const ImageShape image = data.inputs().image();
+  Recipe recipe = auto_image_recipe(data.size());
+  recipe.members = 1;
+  recipe.combiner = Independent{};
+  recipe.hidden.clear();
+  recipe.cnn = 0.25;
+  recipe.input_dropout = 0;
+  recipe.standardise_image = true;
+  recipe.augment.shift = std::min(image.height, image.width) / 12;
+  FitOptions& options = recipe.options;
+  options.batch = std::min<Index>(options.batch, 64);
+  options.epochs = std::max(options.epochs, 30);
+  // The default range would shrink the signal in each of seven layers.
+  options.initialization = Initialization::xavier;
+  if (data.task() == Task::regression) options.label_smoothing = 0;
+  return recipe;
+}
+
 /// Rows of at least 256 bytes with labels are images. Any other array is like a table of numbers,
 /// but is standardised, so that its model takes the raw array.
-inline Recipe auto_recipe(const Dataset& data) {
+inline Recipe auto_dense_recipe(const Dataset& data) {
   if (data.inputs().view().bytes && data.features() >= 256 && data.task() == Task::classification) {
     return auto_image_recipe(data.size());
   }
@@ -64,6 +84,15 @@ inline Recipe auto_recipe(const Dataset& data) {
   // Without ramps beside it, a dropped value is lost whole.
   recipe.input_dropout = 0;
   return recipe;
+}
+
+/// With or without an alpha channel.
+inline bool is_colour(ImageShape image) { return image.channels == 3 || image.channels == 4; }
+
+/// Convolutions for colour images that are large enough, and dense layers for any other array.
+inline Recipe auto_recipe(const Dataset& data) {
+  const ImageShape image = data.inputs().image();
+  return is_colour(image) && fits_cnn(image) ? auto_cnn_recipe(data) : auto_dense_recipe(data);
 }
 
 }  // namespace troupe

@@ -10,9 +10,12 @@
 #include "troupe/combiners/average.hpp"
 #include "troupe/combiners/gated_argmax.hpp"
 #include "troupe/combiners/kwta.hpp"
+#include "troupe/layers/augment.hpp"
 #include "troupe/layers/bagged.hpp"
+#include "troupe/layers/cnn.hpp"
 #include "troupe/layers/dropout.hpp"
 #include "troupe/layers/relu.hpp"
+#include "troupe/layers/standardise_image.hpp"
 #include "troupe/optimizers/adam.hpp"
 #include "troupe/optimizers/sgd.hpp"
 #include "troupe/samplers/probably_out.hpp"
@@ -46,6 +49,11 @@ struct Recipe {
   /// Above 0, the run with validation only finds how long to train. The model comes from a second
   /// run on all rows, of this many times the best epoch, and at most `options.epochs`.
   double refit = 0;
+  /// The width of a `cnn` before the hidden layers. Its convolutions count as hidden layers too.
+  std::optional<double> cnn{};
+  /// Standardises each image by its own mean and deviation.
+  bool standardise_image = false;
+  Augment augment{.shift = 0};
 };
 
 /// From Agarap and Azcarraga, "k-Winners-Take-All Ensemble Neural Network".
@@ -69,29 +77,55 @@ inline Recipe bagging_paper() {
                       .initialization = Initialization::xavier}};
 }
 
+/// From the same paper, on CIFAR-10 and SVHN.
+inline Recipe bagging_paper_cnn() {
+  Recipe recipe = bagging_paper();
+  recipe.hidden.clear();
+  recipe.cnn = 1;
+  recipe.bagging = ProbablyOut{.group = 2};
+  recipe.standardise_image = true;
+  recipe.augment = {.shift = 4, .flip = true};
+  recipe.options.epochs = 300;
+  recipe.options.schedule = Phases{{1, 0.2F, 0.05F}};
+  return recipe;
+}
+
+/// The layers of one member.
 template <class Device = Cpu>
-Model fit(const Recipe& recipe, const Dataset& data, Device device = Device()) {
+std::vector<AnyLayerOn<Device>> layers_of(const Recipe& recipe) {
   expect_below_one("Recipe", "dropout", recipe.dropout);
   expect_below_one("Recipe", "input_dropout", recipe.input_dropout);
-  std::vector<AnyLayerOn<Device>> layers;
-  if (recipe.input_dropout > 0) layers.emplace_back(Dropout{recipe.input_dropout});
-  for (const Index width : recipe.hidden) {
-    if (recipe.bagging) {
+  const auto hidden = [bagging = recipe.bagging, interval = recipe.average_every,
+                       dropout = recipe.dropout](auto linear) {
+    std::vector<AnyLayerOn<Device>> parts;
+    if (bagging) {
       std::visit(
           [&](auto sampler) {
-            layers.emplace_back(Bagged{Dense{width}, sampler, recipe.average_every});
+            parts.emplace_back(Bagged{linear, sampler, interval});
           },
-          *recipe.bagging);
+          *bagging);
     } else {
-      layers.insert(layers.end(), {Dense{width}, Relu{}});
+      parts.insert(parts.end(), {linear, Relu{}});
     }
-    if (recipe.dropout > 0) layers.emplace_back(Dropout{recipe.dropout});
-  }
+    if (dropout > 0) parts.emplace_back(Dropout{dropout});
+    return AnyLayerOn<Device>(Sequential{parts});
+  };
+  std::vector<AnyLayerOn<Device>> layers;
+  if (recipe.standardise_image) layers.emplace_back(StandardiseImage{});
+  if (recipe.augment.shift != 0 || recipe.augment.flip) layers.emplace_back(recipe.augment);
+  if (recipe.input_dropout > 0) layers.emplace_back(Dropout{recipe.input_dropout});
+  if (recipe.cnn) layers.emplace_back(cnn(*recipe.cnn, hidden));
+  for (const Index width : recipe.hidden) layers.push_back(hidden(Dense{width}));
+  return layers;
+}
+
+template <class Device = Cpu>
+Model fit(const Recipe& recipe, const Dataset& data, Device device = Device()) {
   const auto combiner =
       std::visit([](auto c) { return AnyCombinerOn<Device>(c); }, recipe.combiner);
   const auto optimizer =
       std::visit([](auto o) { return AnyOptimizerOn<Device>(o); }, recipe.optimizer);
-  const Ensemble network{recipe.members, Sequential{layers}, combiner};
+  const Ensemble network{recipe.members, Sequential{layers_of<Device>(recipe)}, combiner};
   const FitOptions& options = recipe.options;
   const auto train = [&](const Dataset& rows) {
     return fit_twice(network, rows, optimizer, options, recipe.refit, std::move(device));

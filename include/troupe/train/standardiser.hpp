@@ -50,7 +50,8 @@ class Standardiser {
         scaled(row, c) = static_cast<float>(raw(x, row, c) * scale_[c] + offset_[c]);
       }
     }
-    return data.with_inputs(std::move(scaled));
+    const ImageShape image = data.inputs().image();
+    return data.with_inputs(image ? images(std::move(scaled), image) : std::move(scaled));
   }
 
   /// Makes a model that was trained on standardised inputs take raw ones.

@@ -119,7 +119,8 @@ class Trainer {
                      .labels = data_.labels(),
                      .gate = std::move(combination.gate),
                      .head = std::move(combination.head),
-                     .units = targets_.units};
+                     .units = targets_.units,
+                     .image = data_.inputs().image()};
     built_.members.fold(device_, parts.members);
     if (!all_finite(parts)) diverged("a weight", steps_);
     return Model(std::move(parts));
