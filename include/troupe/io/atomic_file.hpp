@@ -89,6 +89,12 @@ class AtomicFile {
   int descriptor_ = -1;
 };
 
+inline void write_atomically(const std::filesystem::path& path, std::string_view bytes) {
+  AtomicFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
 /// Throws if `AtomicFile` could not write there, and changes nothing. Call it before long work.
 inline void expect_writable(const std::filesystem::path& path) {
   // Opening a pipe and closing it again would send its reader away.
