@@ -3,6 +3,7 @@
 #include "blas.hpp"
 #include "queue.hpp"
 #include "replay.hpp"
+#include "scratch.hpp"
 #include "troupe/cuda/device.hpp"
 #include "values.hpp"
 
@@ -50,6 +51,7 @@ struct Cuda::Parts {
   cuda::Queue waiting{stream.get()};
   Memory fixed_memory{sizeof(Fixed)};
   Memory inputs, targets, order;
+  cuda::Scratch scratch;
   /// The training data; a step adds the rest.
   cuda::Gather data{};
 };

@@ -86,7 +86,7 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   return attempt([&] {
-    forbid_capture("allocating");
+    if (!capture_is_relaxed()) forbid_capture("allocating");
     require(bytes <= capacity - allocated, cudaErrorMemoryAllocation, "out of memory");
     *memory = nullptr;
     if (bytes == 0) return;

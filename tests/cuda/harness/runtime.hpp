@@ -31,6 +31,7 @@ void enqueue(cudaStream_t stream, Work work);
 
 /// Refuses, and spoils the capture, if one is under way.
 void forbid_capture(const char* action);
+bool capture_is_relaxed();
 
 /// Refuses unless the bytes lie inside one device allocation.
 void require_device(const void* memory, std::size_t bytes, const char* name);

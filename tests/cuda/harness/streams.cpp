@@ -26,6 +26,7 @@ struct Capture {
   std::map<cudaStream_t, Past> streams;
   std::map<cudaEvent_t, Past> events;
   bool spoiled = false;
+  bool relaxed = false;
 };
 
 std::unique_ptr<Capture> capture;
@@ -63,6 +64,8 @@ void forbid_capture(const char* action) {
   if (capture) capture->spoiled = true;
   require(!capture, cudaErrorStreamCaptureUnsupported, action, " is not permitted during capture");
 }
+
+bool capture_is_relaxed() { return capture && capture->relaxed; }
 
 void enqueue(cudaStream_t stream, Work work) {
   if (!is_captured(stream)) {
@@ -129,13 +132,14 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
   });
 }
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
   return attempt([&] {
     require(!capture, cudaErrorIllegalState, "a capture is already under way");
     require(stream != nullptr, cudaErrorStreamCaptureUnsupported,
             "the default stream cannot be captured");
     capture = std::make_unique<Capture>();
     capture->origin = stream;
+    capture->relaxed = mode == cudaStreamCaptureModeRelaxed;
     capture->streams.try_emplace(stream);
   });
 }

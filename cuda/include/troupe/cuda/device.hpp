@@ -8,6 +8,7 @@
 #include <span>
 
 #include "troupe/core/operation.hpp"
+#include "troupe/core/window.hpp"
 #include "troupe/cuda/memory.hpp"
 #include "troupe/cuda/policy_kernels.hpp"
 
@@ -19,6 +20,8 @@ struct CudaOptions {
   /// Products of at least this many multiply-adds go to cuBLAS. Smaller ones take less time than
   /// launching them does, so troupe's own kernels run several in one launch.
   double cublas_from = 2e8;
+  /// A convolution unfolds as many images at a time as fit in this, and at least one.
+  Index unfold_bytes = Index{1} << 28;
 };
 
 /// The calling thread's current GPU as a device. Its members mean what those of `Cpu` do.
@@ -115,6 +118,31 @@ class Cuda {
   void sum_groups(ConstView nodes, float scale, View out);
   void average_groups(View nodes, Index group);
 
+  // Images
+
+  template <class Masks>
+  void convolve(const Convolution& conv, Masks sampler, Stream stream, ConstView x, View y) {
+    const cuda::MaskSource source = mask_source(stream);
+    multiply_windows(conv, sampler.nodes(), x, y, [&](const cuda::Nodes& nodes, cudaStream_t on) {
+      cuda::SamplerKernels<Masks>::mix(sampler, source, nodes, y, on);
+    });
+  }
+
+  template <class Masks>
+  void convolve_gradient(const Convolution& conv, Masks sampler, Stream stream, ConstView x,
+                         ConstView dy, View weight_gradient, View bias_gradient, View dx) {
+    const cuda::MaskSource source = mask_source(stream);
+    multiply_windows_back(conv, sampler.nodes(), x, dy, weight_gradient, bias_gradient, dx,
+                          [&](const cuda::Nodes& nodes, cudaStream_t on) {
+                            cuda::SamplerKernels<Masks>::spread(sampler, source, nodes, dy, on);
+                          });
+  }
+
+  void max_pool(const Window& window, ConstView x, View y, View choices);
+  void max_pool_gradient(const Window& window, ConstView choices, ConstView dy, View dx);
+  void jitter(ImageShape image, Index shift, bool flips, Stream masks, ConstView x, View y);
+  void standardise_rows(ConstView x, View y);
+
   // Outputs
 
   void softmax(ConstView x, View y);
@@ -133,6 +161,14 @@ class Cuda {
   /// Like `stream`, for a kernel that uses only these views.
   cudaStream_t stream_for(std::span<const ConstView> in, View out);
   cuda::MaskSource mask_source(Stream layer);
+
+  /// The parts of a convolution and its gradient that are the same for every sampler.
+  using NodeKernel = std::function<void(const cuda::Nodes&, cudaStream_t)>;
+  void multiply_windows(const Convolution& conv, Index group, ConstView x, View y,
+                        const NodeKernel& mix);
+  void multiply_windows_back(const Convolution& conv, Index group, ConstView x, ConstView dy,
+                             View weight_gradient, View bias_gradient, View dx,
+                             const NodeKernel& spread);
 
   std::unique_ptr<Parts> parts_;
 };

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "troupe/cuda/convolution.cuh"
 #include "troupe/cuda/elementwise.cuh"
 #include "troupe/cuda/policy_kernels.hpp"
 

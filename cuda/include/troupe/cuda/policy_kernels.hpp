@@ -14,6 +14,7 @@
 
 #include "troupe/core/random.hpp"
 #include "troupe/core/step.hpp"
+#include "troupe/cuda/convolution.hpp"
 
 namespace troupe::cuda {
 
@@ -37,6 +38,12 @@ struct SamplerKernels {
                      cudaStream_t stream);
   static void gradient(Masks sampler, MaskSource source, ConstView dy, View nodes,
                        cudaStream_t stream);
+
+  // The same for a convolution.
+  static void mix(Masks sampler, MaskSource source, const Nodes& nodes, View y,
+                  cudaStream_t stream);
+  static void spread(Masks sampler, MaskSource source, const Nodes& nodes, ConstView dy,
+                     cudaStream_t stream);
 };
 
 template <class Optimizer>

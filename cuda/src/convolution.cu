@@ -1,0 +1,160 @@
+// Convolution as batched products, over as many images at a time as `unfold_bytes` has room for.
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "parts.hpp"
+#include "troupe/cuda/transforms.cuh"
+#include "unfolding.hpp"
+
+namespace troupe {
+namespace {
+
+using cuda::Planes;
+using cuda::Tiles;
+using cuda::Turned;
+using cuda::Winograd;
+
+/// With fewer channels or pixels, the transforms cost more than they save. They would also magnify
+/// the rounding of TF32.
+bool suits_winograd(const Window& window, const CudaOptions& options) {
+  const ImageShape output = window.output(1);
+  return window.size == 3 && window.stride == 1 && window.input.channels >= 8 &&
+         std::min(output.height, output.width) >= 3 && !options.tf32;
+}
+
+/// Matrices without gaps, and as yet without memory.
+View packed(Index count, Index rows, Index cols) {
+  return {nullptr, count, rows, cols, rows * cols, cols};
+}
+
+/// Gives each its own part of the scratch memory.
+void place(cuda::Scratch& scratch, std::initializer_list<View*> views) {
+  const auto room = [](const View* view) { return round_up(view->size(), 64); };
+  Index floats = 0;
+  for (const View* view : views) floats += room(view);
+  float* next = scratch.reserve(floats);
+  for (View* view : views) view->data = next, next += room(view);
+}
+
+/// How a batch is cut up, and the planes that serve each piece in turn.
+struct Layout {
+  Tiles tiles;
+  Index samples;
+  Planes weights, inputs, nodes;
+  /// The weights' gradient sums over all tiles, into matrices too small to fill a GPU. So each
+  /// plane is multiplied as this many slabs of rows, whose products are then added.
+  Index slabs = 1;
+
+  Layout(const Convolution& conv, Index group, ConstView y, const CudaOptions& options)
+      : samples(y.rows) {
+    const bool winograd = suits_winograd(conv.window, options);
+    const Index side = winograd ? Winograd::side : 1;
+    const int planes = winograd ? Winograd::points * Winograd::points : 1;
+    const Index depth = winograd ? conv.window.input.channels : conv.window.values();
+    const Index width = conv.weights.cols;
+    const Index matrices = y.members * planes;
+    const ImageShape output = conv.window.output(width / group);
+    const Index down = divide_up(output.height, side);
+    const Index across = divide_up(output.width, side);
+
+    const Index image_bytes = matrices * down * across * (depth + width) * Index{sizeof(float)};
+    const Index pieces = divide_up(samples, std::max<Index>(options.unfold_bytes / image_bytes, 1));
+    const Index images = divide_up(samples, pieces);
+    const Index rows = images * down * across;
+    const Index blocks = matrices * divide_up(depth, block_side) * divide_up(width, block_side);
+    slabs = std::max<Index>(std::min(wanted_blocks / blocks, rows / least_slab), 1);
+
+    // Kernels count the values of a plane in 32 bits.
+    const Index plane = round_up(rows, slabs) * std::max(depth, width);
+    expect_size("Cuda", "the number of values in an unfolded image", plane);
+    const auto narrow = [](Index count) { return static_cast<int>(count); };
+    tiles = {winograd,
+             narrow(output.height),
+             narrow(output.width),
+             narrow(output.channels),
+             narrow(down),
+             narrow(across),
+             0,
+             narrow(images)};
+    weights = {packed(matrices, depth, width), planes};
+    inputs = {packed(matrices, round_up(rows, slabs), depth), planes};
+    nodes = {packed(matrices, round_up(rows, slabs), width), planes};
+  }
+
+  /// Calls `body(tiles)`.
+  template <class Body>
+  void for_each_piece(const Body& body) const {
+    for (Tiles piece = tiles; piece.first_sample < samples; piece.first_sample += tiles.samples) {
+      piece.samples = std::min(tiles.samples, static_cast<int>(samples - piece.first_sample));
+      body(piece);
+    }
+  }
+
+  View in_slabs(const Planes& planes) const {
+    View view = packed(planes.all.members * slabs, planes.all.rows / slabs, planes.all.cols);
+    view.data = planes.all.data;
+    return view;
+  }
+
+ private:
+  /// About what a block of cuBLAS computes, and how many keep a large GPU busy.
+  static constexpr Index block_side = 64;
+  static constexpr Index wanted_blocks = 1152;
+  static constexpr Index least_slab = 128;
+};
+
+/// `rows` packed matrices for each of `members`, each as one row.
+View flattened(View matrices, Index members, Index rows) {
+  View view = packed(members, rows, matrices.rows * matrices.cols);
+  view.data = matrices.data;
+  return view;
+}
+
+}  // namespace
+
+void Cuda::multiply_windows(const Convolution& conv, Index group, ConstView x, View y,
+                            const NodeKernel& mix) {
+  if (y.size() == 0) return;
+  Layout work(conv, group, y, parts_->options);
+  place(parts_->scratch, {&work.weights.all, &work.inputs.all, &work.nodes.all});
+  cudaStream_t on = stream();
+  cuda::unfold_weights(work.tiles.winograd, conv.weights, work.weights, on);
+  work.for_each_piece([&](const Tiles& tiles) {
+    cuda::unfold(conv.window, tiles, x, work.inputs, on);
+    parts_->blas.multiply({Turned::neither, work.inputs.all, work.weights.all, work.nodes.all});
+    mix({tiles, work.nodes, conv.bias, conv.relu, conv.active}, on);
+  });
+}
+
+void Cuda::multiply_windows_back(const Convolution& conv, Index group, ConstView x, ConstView dy,
+                                 View weight_gradient, View bias_gradient, View dx,
+                                 const NodeKernel& spread) {
+  Layout work(conv, group, dy, parts_->options);
+  const bool winograd = work.tiles.winograd;
+  const Index matrices = work.weights.all.members;
+  Planes sums = work.weights;
+  View products = packed(matrices * work.slabs, sums.all.rows, sums.all.cols);
+  View bias_sums = packed(dy.members, work.slabs, sums.all.cols);
+  place(parts_->scratch,
+        {&work.weights.all, &work.inputs.all, &work.nodes.all, &sums.all, &products, &bias_sums});
+  cudaStream_t on = stream();
+  if (dx) cuda::unfold_weights(winograd, conv.weights, work.weights, on);
+  work.for_each_piece([&](const Tiles& tiles) {
+    const bool adds = tiles.first_sample > 0;
+    cuda::unfold(conv.window, tiles, x, work.inputs, on);
+    spread({tiles, work.nodes, conv.bias, conv.relu, conv.active}, on);
+    cuda::sum_rows(work.nodes.plane(winograd ? Winograd::sum_plane : 0), bias_sums, false, on);
+    cuda::sum_rows(bias_sums, bias_gradient, adds, on);
+    parts_->blas.multiply(
+        {Turned::a, work.in_slabs(work.inputs), work.in_slabs(work.nodes), products});
+    cuda::sum_rows(flattened(products, matrices, work.slabs), flattened(sums.all, matrices, 1),
+                   adds, on);
+    if (!dx) return;
+    parts_->blas.multiply({Turned::b, work.nodes.all, work.weights.all, work.inputs.all});
+    cuda::fold_back(conv.window, tiles, work.inputs, dx, on);
+  });
+  cuda::fold_weights(winograd, sums, weight_gradient, on);
+}
+
+}  // namespace troupe
