@@ -83,7 +83,7 @@ SampleArray read_unlabelled(const std::string& path) {
       fs::is_directory(path) ? test_files({path, {}}, "") : LabelledFiles{path};
   if (!files.more.empty()) return read_labelled(files).samples;
   InputFile file(files.samples);
-  return holds_labels(file) ? read_labelled(std::move(file)).samples
+  return holds_labels(file) ? read_with_own_labels(std::move(file)).samples
                             : read_samples(std::move(file));
 }
 

@@ -22,7 +22,7 @@ struct LabelledFiles {
 inline bool holds_labels(InputFile& file) { return is_mat(file) || is_cifar(file); }
 
 /// Reads a file that `holds_labels`.
-inline LabelledArrays read_labelled(InputFile file) {
+inline LabelledArrays read_with_own_labels(InputFile file) {
   return is_mat(file) ? read_svhn(file.name()) : read_cifar(std::move(file));
 }
 
@@ -30,7 +30,7 @@ inline LabelledArrays read_labelled(const LabelledFiles& files) {
   InputFile file(files.samples);
   if (files.labels.empty()) {
     if (!files.more.empty()) return read_cifar(std::move(file), files.more);
-    if (holds_labels(file)) return read_labelled(std::move(file));
+    if (holds_labels(file)) return read_with_own_labels(std::move(file));
     read_array_header(file);
     fail(file.name(), "has no labels; expected a file of them too");
   }
