@@ -1,12 +1,9 @@
 // Nine steps of each method against PyTorch's. The cases mirror those in make_pytorch_steps.py.
 
-#include <fstream>
-#include <iterator>
-#include <sstream>
 #include <string>
 #include <vector>
 
-#include "support/catch.hpp"
+#include "reference/stored.hpp"
 #include "support/training.hpp"
 
 using namespace troupe;
@@ -14,14 +11,8 @@ using namespace troupe::test;
 
 namespace {
 
-/// The numbers on the line that starts with `name`.
 std::vector<float> stored(const std::string& name) {
-  std::ifstream file(TROUPE_SOURCE_DIR "/tests/reference/pytorch_steps.txt");
-  std::string line;
-  while (std::getline(file, line) && !line.starts_with(name + ' ')) continue;
-  REQUIRE(file.good());
-  std::istringstream numbers(line.substr(name.size()));
-  return {std::istream_iterator<float>(numbers), {}};
+  return stored_line("pytorch_steps.txt", name);
 }
 
 Matrix stored_matrix(const std::string& name) {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "support/training.hpp"
+#include "support/images.hpp"
 
 namespace troupe::test {
 
@@ -57,10 +57,11 @@ inline std::string gradient_fault(Trainer<>& trainer) {
 
 /// The same for a network, in classification and regression, plainly and with row weights and label
 /// smoothing. It looks at a full first batch, and after a step at a short last one.
-inline std::string gradient_fault(const Network<Cpu>& network) {
+inline std::string gradient_fault(const Network<Cpu>& network, ImageShape image = {1, 5, 1}) {
   constexpr Index rows = 11;
   const Eigen::VectorXf weights = Eigen::VectorXf::LinSpaced(rows, 0, 3);
-  for (const Dataset& data : {clouds(rows, 5, 4, 1), curves(rows, 5)}) {
+  for (const Dataset& data : {as_images(clouds(rows, image.size(), 4, 1), image),
+                              as_images(curves(rows, image.size()), image)}) {
     for (const bool plain : {true, false}) {
       Trainer<> trainer(network, plain ? data : data.weighted(weights), Sgd{.rate = 0.01F},
                         {.batch = 7, .label_smoothing = plain ? 0 : 0.2F});
