@@ -49,6 +49,12 @@ if(TARGET matio::matio)
   target_compile_definitions(troupe_mat INTERFACE TROUPE_WITH_MATIO)
 endif()
 
+find_package(protozero QUIET)
+if(TARGET protozero::protozero)
+  troupe_add_interface(onnx troupe::troupe protozero::protozero)
+  target_compile_definitions(troupe_onnx INTERFACE TROUPE_WITH_PROTOZERO)
+endif()
+
 if(TROUPE_CUDA STREQUAL "AUTO")
   include(CheckLanguage)
   check_language(CUDA)

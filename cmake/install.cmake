@@ -15,6 +15,9 @@ endif()
 if(TARGET troupe_mat)
   troupe_install_component(mat troupe_mat)
 endif()
+if(TARGET troupe_onnx)
+  troupe_install_component(onnx troupe_onnx)
+endif()
 if(TARGET troupe_cuda)
   install(DIRECTORY cuda/include/ TYPE INCLUDE)
   troupe_install_component(cuda troupe_cuda)
@@ -25,5 +28,6 @@ endif()
 
 write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/troupe-config.cmake cmake/find_eigen.cmake cmake/Findmatio.cmake
+              cmake/Findprotozero.cmake
               ${PROJECT_BINARY_DIR}/troupe-config-version.cmake DESTINATION ${package_folder})
 install(FILES LICENSE TYPE DOC)

@@ -4,7 +4,8 @@ if(TROUPE_BUILD_COMMAND)
   add_executable(troupe_command ${sources})
   set_target_properties(troupe_command PROPERTIES OUTPUT_NAME troupe)
   target_link_libraries(troupe_command PRIVATE troupe::io CLI11::CLI11
-                                               $<TARGET_NAME_IF_EXISTS:troupe::mat>)
+                                               $<TARGET_NAME_IF_EXISTS:troupe::mat>
+                                               $<TARGET_NAME_IF_EXISTS:troupe::onnx>)
   target_compile_definitions(troupe_command PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
   if(TARGET troupe::cuda)
     target_link_libraries(troupe_command PRIVATE troupe::cuda)

@@ -5,7 +5,8 @@ add_library(troupe_test_support STATIC support/main.cpp)
 target_include_directories(troupe_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(troupe_test_support PUBLIC troupe::troupe Catch2::Catch2 rapidcheck
                                                  $<TARGET_NAME_IF_EXISTS:troupe::io>
-                                                 $<TARGET_NAME_IF_EXISTS:troupe::mat>)
+                                                 $<TARGET_NAME_IF_EXISTS:troupe::mat>
+                                                 $<TARGET_NAME_IF_EXISTS:troupe::onnx>)
 target_compile_definitions(troupe_test_support PUBLIC TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 if(TARGET troupe_command)
   target_compile_definitions(troupe_test_support

@@ -37,6 +37,7 @@ struct Options {
   std::string model;
   DataOptions data;
   std::optional<std::string> test, test_labels, task, out, target, weight;
+  std::optional<std::string> onnx, header;
   std::optional<double> holdout;
   std::vector<std::string> class_weights;
   ReadOptions read;
@@ -51,6 +52,7 @@ void train(const Options& options);
 void predict(const Options& options);
 void evaluate(const Options& options);
 void inspect(const Options& options);
+void export_model(const Options& options);
 
 /// The version, and how this program was built.
 std::string version();

@@ -41,17 +41,19 @@ void expect_array(const std::string& path) {
 
 }  // namespace
 
-void expect_out(const std::optional<std::string>& out, const std::vector<fs::path>& inputs) {
-  if (!out) {
-    fs::remove(claim_unused(default_out));
-    return;
-  }
+void expect_output(const char* option, const std::string& path,
+                   const std::vector<fs::path>& inputs) {
   for (const fs::path& input : inputs) {
-    if (std::error_code unknown; fs::equivalent(*out, input, unknown)) {
-      fail("--out", *out, " is an input of this run; expected another path");
+    if (std::error_code unknown; fs::equivalent(path, input, unknown)) {
+      fail(option, path, " is an input of this run; expected another path");
     }
   }
-  expect_writable(*out);
+  expect_writable(path);
+}
+
+void expect_out(const std::optional<std::string>& out, const std::vector<fs::path>& inputs) {
+  if (out) return expect_output("--out", *out, inputs);
+  fs::remove(claim_unused(default_out));
 }
 
 TrainingFiles training_files(const Options& options) {

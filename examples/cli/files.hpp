@@ -18,7 +18,11 @@ struct TrainingFiles {
   std::optional<LabelledFiles> test;
 };
 
-/// Checks that the model can be saved, and not over one of the inputs.
+/// Checks that the file that `option` names can be written, and is not one of the inputs.
+void expect_output(const char* option, const std::string& path,
+                   const std::vector<std::filesystem::path>& inputs);
+
+/// The same for the model that training saves.
 void expect_out(const std::optional<std::string>& out,
                 const std::vector<std::filesystem::path>& inputs);
 

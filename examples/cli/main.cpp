@@ -21,7 +21,8 @@ constexpr const char* examples = R"(Examples:
   troupe train cifar-10-batches-bin/ --cnn 0.25 --flip
   troupe evaluate fashion.safetensors /usr/share/datasets/fashion-mnist
   troupe predict fashion.safetensors images.npy > predictions.csv
-  troupe inspect fashion.safetensors)";
+  troupe inspect fashion.safetensors
+  troupe export fashion.safetensors --onnx fashion.onnx)";
 
 /// Stricter than CLI11, which reads 010 as 8 and -1 as the largest unsigned number.
 template <class Number>
@@ -162,8 +163,9 @@ void add_commands(CLI::App& app, Options& options) {
   auto* predicting = command("predict", "Write predictions to standard output as CSV", predict);
   auto* evaluating = command("evaluate", "Score a model and each of its members", evaluate);
   auto* inspecting = command("inspect", "Describe a model", inspect);
+  auto* exporting = command("export", "Write a model as ONNX or as a C++ header", export_model);
 
-  for (auto* each : {predicting, evaluating, inspecting}) {
+  for (auto* each : {predicting, evaluating, inspecting, exporting}) {
     add_text(*each, "MODEL", options.model, "A model from `troupe train`")->required();
   }
   for (auto* each : {training, predicting, evaluating}) {
@@ -200,6 +202,8 @@ void add_commands(CLI::App& app, Options& options) {
     each->add_option_function<std::string>("--threads", set_threads, "(default: all usable cores)")
         ->type_name("N");
   }
+  add_text(*exporting, "--onnx", options.onnx, "An ONNX file to write");
+  add_text(*exporting, "--header", options.header, "A self-contained C++ header to write");
   for (auto* each : {training, evaluating, inspecting}) {
     each->add_flag("--json", options.json, "Print one JSON object");
   }
@@ -219,7 +223,7 @@ void run(int count, char** arguments) {
     return print(text.str());
   }
   if (app.get_subcommands().empty()) {
-    throw CLI::RequiredError("A command (train, predict, evaluate or inspect)");
+    throw CLI::RequiredError("A command (train, predict, evaluate, inspect or export)");
   }
 }
 

@@ -3,6 +3,7 @@
 // All files. It needs zlib and nlohmann-json; troupe/io/model_file.hpp has `save` and `load` alone.
 
 #include "troupe/io/array_data.hpp"
+#include "troupe/io/export/header.hpp"
 #include "troupe/io/image_folder.hpp"
 #include "troupe/io/model_file.hpp"
 #include "troupe/io/table/encoded_reader.hpp"
