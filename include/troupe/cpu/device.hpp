@@ -55,6 +55,9 @@ class Cpu {
   /// `order` lists the rows of this epoch, and stays valid until it ends.
   void start_epoch(std::span<const int> order) { order_ = order, tally_ = {}; }
 
+  /// After `start_epoch`: counts on from steps that were taken elsewhere, and their tally.
+  void resume(std::int64_t steps, Tally tally) { tick_.step = steps, tally_ = tally; }
+
   /// Runs `body`, which calls kernels, as the step for the next `rows` rows. A device may instead
   /// replay an earlier step of this epoch that had as many rows.
   template <class Body>
@@ -75,7 +78,7 @@ class Cpu {
     return std::exchange(tally_, before);
   }
 
-  /// Waits for the epoch's steps.
+  /// Waits for the epoch's steps so far. More may follow.
   Tally finish_epoch() { return tally_; }
 
   /// Writes the step's inputs and targets.
@@ -96,15 +99,17 @@ class Cpu {
 
   // Optimizers
 
-  using Update = std::function<cpu::StepRule(Tick)>;
+  using Update = std::function<cpu::StepRule(Tick, Index pitch)>;
 
   template <class Optimizer>
   static Update compile(Optimizer optimizer) {
-    return [optimizer](Tick tick) { return cpu::StepRule(optimizer, tick); };
+    return [optimizer](Tick tick, Index pitch) { return cpu::StepRule(optimizer, tick, pitch); };
   }
 
   /// Applies stored gradients.
-  void update(ParameterRun run, const Update& rule) { cpu::update(team_, run, rule(tick_)); }
+  void update(ParameterRun run, const Update& rule) {
+    cpu::update(team_, run, rule(tick_, run.pitch));
+  }
 
   /// Scales stored gradients down, if need be, to a Euclidean norm of `limit`.
   static void clip(ParameterRun run, float limit) { cpu::clip(run, limit); }
@@ -114,7 +119,7 @@ class Cpu {
 
   /// `weight_gradient` and `update` in one, without storing the gradient.
   void update_weights(ConstView x, ConstView dy, const Weights& weights, const Update& rule) {
-    cpu::update_weights(team_, batch_.find(x), dy, weights, rule(tick_));
+    cpu::update_weights(team_, batch_.find(x), dy, weights.value, rule(tick_, weights.pitch));
   }
 
   // Linear layers

@@ -1,32 +1,38 @@
 #pragma once
 
-// A weight gradient that is never stored: each tile goes to the optimizer while it is in cache.
+// A weight gradient that is never stored: each tile goes to the optimizer while it is at hand.
 
 #include "troupe/cpu/linear.hpp"
 #include "troupe/cpu/update.hpp"
 
 namespace troupe::cpu {
 
-/// The sink that updates weights. If `Turned`, it is given the transpose of their gradient.
-template <bool Turned>
+/// The sink that updates weights while their gradient is in registers.
 struct Learn {
-  static constexpr Index rows = 16;
-  static constexpr Index stride = strip_cols;
-
   const StepRule& rule;
   View weights;
-  Index pitch;
-  float* staged;
 
-  float* place(Index, Index) const { return staged; }
+  void take(Block block, Tile tile, Index row, Index col) const {
+    block.c = &weights(0, row, col), block.c_stride = weights.stride;
+    rule(block, tile);
+  }
+};
 
-  void finish(Index row, Index count, Index col, Index cols) const {
-    if constexpr (Turned) {
-      alignas(64) float upright[strip_cols][rows];
-      transpose(staged, stride, count, cols, upright[0], rows);
-      rule({&weights(0, col, row), weights.stride, upright[0], rows, cols, count, pitch});
-    } else {
-      rule({&weights(0, row, col), weights.stride, staged, stride, count, cols, pitch});
+/// The same for the transpose of their gradient, which it turns upright a cache line at a time.
+struct LearnTurned {
+  const StepRule& rule;
+  View weights;
+
+  void take(const Block& block, Tile tile, Index row, Index col) const {
+    constexpr Index line = 16;
+    alignas(64) float turned[line][strip_cols];
+    alignas(64) float upright[strip_cols][line];
+    for (Index done = 0; done < block.rows; done += line) {
+      const Block part = block.middle_rows(done, std::min(line, block.rows - done));
+      write_block(part, tile, turned[0], strip_cols);
+      transpose(turned[0], strip_cols, part.rows, part.cols, upright[0], line);
+      rule(weights.middle_rows(col, part.cols).middle_cols(row + done, part.rows),
+           View::matrix(upright[0], part.cols, part.rows, line));
     }
   }
 };
@@ -42,19 +48,18 @@ inline Index gradient_cost(const Product& product) {
 /// The gradient is x transposed times dy. That skips the zeros of x; its transpose skips those of
 /// dy, which come from ReLUs, losers and unchosen nodes. Both give the same bits, so each piece
 /// takes the cheaper.
-inline void update_weights(Team& team, Copies x, ConstView dy, const Weights& weights,
+inline void update_weights(Team& team, Copies x, ConstView dy, Panels weights,
                            const StepRule& rule) {
-  share_gradient(
-      team, x, dy, weights.value, [&](const Product& product, View piece, Multiplier& multiply) {
-        alignas(64) float staged[Learn<true>::rows * strip_cols];
-        // Turning a vector back takes about as long as twelve multiply-adds.
-        const Index turning = 12 * product.rows * divide_up(product.cols, simd::lanes);
-        if (gradient_cost(product.transposed()) + turning < gradient_cost(product)) {
-          multiply(product.transposed(), Learn<true>{rule, piece, weights.pitch, staged});
-        } else {
-          multiply(product, Learn<false>{rule, piece, weights.pitch, staged});
-        }
-      });
+  share_gradient(team, x, dy, weights,
+                 [&](const Product& product, View piece, Multiplier& multiply) {
+                   // Turning a vector back takes about as long as twelve multiply-adds.
+                   const Index turning = 12 * product.rows * divide_up(product.cols, simd::lanes);
+                   if (gradient_cost(product.transposed()) + turning < gradient_cost(product)) {
+                     multiply(product.transposed(), LearnTurned{rule, piece});
+                   } else {
+                     multiply(product, Learn{rule, piece});
+                   }
+                 });
 }
 
 }  // namespace troupe::cpu

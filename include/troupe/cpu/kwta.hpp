@@ -87,10 +87,7 @@ inline void kwta(Team& team, ConstView x, View y, MaskView mask, Index k) {
   const Index batch = network ? lanes : 1;
   const Index batches = network ? x.rows / lanes : x.rows;
   const Index scratch = network ? network_scratch(x.cols) : bands_scratch(x.cols);
-  // Without a gap, a processor that reads ahead takes the start of the next thread's scratch from
-  // it.
-  constexpr Index gap = 32'768;
-  team.split({x.members * batches, x.size() / lanes * 32, scratch + gap}, [&](Share share) {
+  team.split({x.members * batches, x.size() / lanes * 32, scratch}, [&](Share share) {
     for (Index m = share.begin / batches; m * batches < share.end; ++m) {
       const Index first = std::max<Index>(share.begin - m * batches, 0) * batch;
       const Index end = share.end >= (m + 1) * batches ? x.rows : (share.end - m * batches) * batch;

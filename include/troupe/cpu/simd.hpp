@@ -112,12 +112,11 @@ TROUPE_INLINE void store(float* to, Floats value, Index count) {
 /// Bytes as floats.
 TROUPE_INLINE Floats load(const unsigned char* from, Index count) {
   using Bytes = unsigned char __attribute__((vector_size(16)));
-  Bytes bytes{};
-  if (count == lanes) {
-    std::memcpy(&bytes, from, lanes);
-  } else {
-    std::memcpy(&bytes, from, static_cast<std::size_t>(count));
-  }
+  // By way of whole words, which g++ moves straight into a register.
+  using Words = std::uint64_t __attribute__((vector_size(16)));
+  std::uint64_t words[2]{};
+  std::memcpy(words, from, static_cast<std::size_t>(count));
+  const auto bytes = Bytes(Words{words[0], words[1]});
 #if defined(EIGEN_VECTORIZE_AVX512)
   const auto wide = Ints(_mm512_maskz_cvtepu8_epi32(0xffff, __m128i(bytes)));
 #elif defined(EIGEN_VECTORIZE_AVX2)
@@ -140,8 +139,9 @@ TROUPE_INLINE void for_each_vector(Index size, const Body& body) {
 
 /// Returns its argument, but hides from the optimiser where it came from. g++ would otherwise load
 /// a vector again for each use, or keep a register for each offset from a pointer.
-TROUPE_INLINE const float* opaque(const float* pointer) {
-  asm("" : "+r"(pointer));
+template <class T>
+TROUPE_INLINE const T* opaque(const T* pointer) {
+  asm volatile("" : "+r"(pointer));
   return pointer;
 }
 

@@ -49,7 +49,8 @@ class Team {
   template <class Body>
   void split(Work work, const Body& body) {
     const Index count = std::min(shares(work.cost), work.items);
-    const Index stride = round_up(work.scratch_bytes, 128);
+    // The gap keeps one core's prefetcher out of the next one's scratch.
+    const Index stride = work.scratch_bytes == 0 ? 0 : round_up(work.scratch_bytes, 128) + 32768;
     if (scratch_.bytes() < count * stride) scratch_ = Buffer(count * stride);
     const auto run = [=, &body, scratch = scratch_.as<std::byte>()](Index share) {
       body(Share{work.items * share / count, work.items * (share + 1) / count,

@@ -4,70 +4,82 @@
 
 #include <cmath>
 #include <cstddef>
-#include <functional>
 #include <new>
+#include <type_traits>
 
 #include "troupe/core/step.hpp"
+#include "troupe/cpu/product/tile.hpp"
 #include "troupe/cpu/team.hpp"
 
 namespace troupe::cpu {
 
-/// Weights and their gradient, in rows of whole vectors.
-struct Patch {
-  float* weights;
-  Index weight_stride;
-  const float* gradient;
-  Index gradient_stride;
-  Index rows;
-  Index cols;
+/// Gives a vector of weights its gradient. Rows of weights are padded to whole vectors.
+template <class Rule, int Slots>
+struct ApplyRule {
+  Rule rule;
+  /// From a weight to its state.
   Index pitch;
+
+  TROUPE_INLINE void operator()(float* at, simd::Floats gradient, Index /*count*/) const {
+    simd::Floats weight = simd::load(at);
+    State<simd::Floats, Slots> state;
+    simd::unrolled<Slots>(
+        [&](int s) TROUPE_INLINE_LAMBDA { state[s] = simd::load(at + (s + 1) * pitch); });
+    rule(weight, gradient, state);
+    simd::store(at, weight);
+    simd::unrolled<Slots>(
+        [&](int s) TROUPE_INLINE_LAMBDA { simd::store(at + (s + 1) * pitch, state[s]); });
+  }
 };
 
-/// An optimizer's formula for one step, compiled into a loop over a patch. Products call it through
-/// a pointer, so they are compiled once however many optimizers there are.
+/// An optimizer's formula for one step, compiled into the kernels that apply it. They are called
+/// through pointers, so the code around them is compiled once however many optimizers there are.
 class StepRule {
  public:
   template <class Optimizer>
-  StepRule(const Optimizer& optimizer, Tick tick) {
-    using Rule = decltype(optimizer.at(tick));
+  StepRule(const Optimizer& optimizer, Tick tick, Index pitch) {
+    using Apply = ApplyRule<decltype(optimizer.at(tick)), Optimizer::slots>;
     static_assert(
-        sizeof(Rule) <= sizeof rule_ && std::is_trivially_copyable_v<Rule>,
-        "troupe: what an optimizer's `at` returns must be a plain value of 128 bytes or less.");
-    new (rule_) Rule(optimizer.at(tick));
-    apply_ = apply<Rule, Optimizer::slots>;
+        sizeof(Apply) <= sizeof stored_ && std::is_trivially_copyable_v<Apply>,
+        "troupe: what an optimizer's `at` returns must be a plain value of 120 bytes or less.");
+    new (stored_) Apply{optimizer.at(tick), pitch};
+    on_values_ = on_values<Apply>;
+    kernel_ = block_kernel<Apply>;
   }
 
-  void operator()(const Patch& patch) const { apply_(rule_, patch); }
+  /// For a gradient in memory.
+  void operator()(View weights, ConstView gradient) const {
+    on_values_(stored_, weights, gradient);
+  }
+
+  /// For the gradient that a block of a product leaves in registers. Its `c` is the weights.
+  void operator()(const Block& block, Tile tile) const {
+    kernel_(tile, divide_up(block.cols, simd::lanes))(block, stored_);
+  }
 
  private:
-  template <class Rule, int Slots>
-  static void apply(const std::byte* stored, const Patch& given) {
-    const Rule rule = *std::launder(reinterpret_cast<const Rule*>(stored));
-    const Patch patch = given;
-    for (Index row = 0; row < patch.rows; ++row) {
-      for (Index col = 0; col < patch.cols; col += simd::lanes) {
-        float* at = patch.weights + row * patch.weight_stride + col;
-        simd::Floats weight = simd::load(at);
-        State<simd::Floats, Slots> state;
-        simd::unrolled<Slots>(
-            [&](int s) TROUPE_INLINE_LAMBDA { state[s] = simd::load(at + (s + 1) * patch.pitch); });
-        rule(weight, simd::load(patch.gradient + row * patch.gradient_stride + col), state);
-        simd::store(at, weight);
-        simd::unrolled<Slots>(
-            [&](int s) TROUPE_INLINE_LAMBDA { simd::store(at + (s + 1) * patch.pitch, state[s]); });
+  template <class Apply>
+  static void on_values(const void* stored, View weights, ConstView gradient) {
+    const Apply apply = *static_cast<const Apply*>(stored);
+    for (Index row = 0; row < weights.rows; ++row) {
+      for (Index col = 0; col < weights.cols; col += simd::lanes) {
+        apply(&weights(0, row, col), simd::load(&gradient(0, row, col)), simd::lanes);
       }
     }
   }
 
-  alignas(16) std::byte rule_[128];
-  void (*apply_)(const std::byte*, const Patch&);
+  alignas(16) std::byte stored_[128];
+  void (*on_values_)(const void*, View, ConstView);
+  BlockKernel (*kernel_)(Tile, Index);
 };
 
 /// Applies a rule to stored gradients.
 inline void update(Team& team, ParameterRun run, const StepRule& rule) {
   team.split({run.size / 16, run.size / simd::lanes * 10}, [&](Share share) {
     const Index first = share.begin * 16;
-    rule({run.values + first, 0, run.gradients + first, 0, 1, share.end * 16 - first, run.pitch});
+    const Index size = share.end * 16 - first;
+    rule(View::matrix(run.values + first, 1, size, 0),
+         View::matrix(run.gradients + first, 1, size, 0));
   });
 }
 

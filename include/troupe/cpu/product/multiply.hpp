@@ -32,6 +32,12 @@ inline constexpr Index strip_cols = widest_tile * simd::lanes;
 /// A block of b is read again for each tile, so it must stay in the first-level cache.
 inline constexpr Index block_floats = 8192;
 
+inline void write_block(Block block, Tile tile, float* c, Index stride) {
+  block.c = c, block.c_stride = stride;
+  constexpr WriteSum finish;
+  block_kernel<WriteSum>(tile, divide_up(block.cols, simd::lanes))(block, &finish);
+}
+
 /// One thread's products, in its scratch memory.
 class Multiplier {
  public:
@@ -43,8 +49,8 @@ class Multiplier {
   explicit Multiplier(std::byte* scratch)
       : scratch_(*reinterpret_cast<Scratch*>(scratch)), zeros_(scratch + sizeof(Scratch)) {}
 
-  /// `sink.place(row, col)` says where `sink.rows` rows of a strip go, `sink.stride` apart, and
-  /// `sink.finish(row, rows, col, cols)` is told when they are there.
+  /// `sink.take(block, tile, row, col)` gets the last block of each part of the product, without
+  /// its `c`, and runs it.
   template <class Sink>
   void operator()(const Product& product, const Sink& sink) {
     const Index vectors = divide_up(product.cols, simd::lanes);
@@ -66,7 +72,7 @@ class Multiplier {
  private:
   struct Scratch {
     /// A block of b, where it cannot be read in place.
-    alignas(64) float packed[block_floats];
+    alignas(64) float packed[2 * block_floats];
     /// Sums between one block and the next, far from what other threads write.
     alignas(64) float partial[band_rows][strip_cols];
   };
@@ -75,48 +81,39 @@ class Multiplier {
     Index row, rows, col, cols;
   };
 
-  /// How many terms to sum before going on to the next tile.
-  static Index block_length(Area area, const Product& product, Tile tile) {
+  /// How many of the terms that are `left` to sum before going on to the next tile.
+  Index block_terms(Area area, const Product& product, Tile tile, Index left) const {
     // A single tile reads b once, and in place.
-    if (area.rows <= 2 && product.b.col_step == 1) return product.terms;
-    const Index most = block_floats / round_up(area.cols, simd::lanes);
-    if (tile != Tile::tall) return most / mask_terms * mask_terms;
-    return divide_up(product.terms, divide_up(product.terms, most));
+    if (area.rows <= 2 && product.b.col_step == 1) return left;
+    const Index fits = block_floats / round_up(area.cols, simd::lanes);
+    // A short last block would cost a trip through `partial`, more than overflowing the cache does.
+    const bool sparse = tile != Tile::tall && zeros_.sparse();
+    return left <= (sparse ? 2 * fits : fits * 5 / 4) ? left : fits / mask_terms * mask_terms;
   }
 
   template <class Sink>
   void multiply(Area area, const Product& product, Tile tile, const Sink& sink) {
-    const BlockKernel kernel = block_kernel(tile, divide_up(area.cols, simd::lanes));
-    const Index length = block_length(area, product, tile);
-    for (Index k = 0; k < product.terms; k += length) {
-      const Index terms = std::min(length, product.terms - k);
-      const bool last = k + terms == product.terms;
-      const Factor b =
-          pack(product.b.from(k, area.col), terms, area.cols, area.rows, scratch_.packed);
-      const Index step = last ? sink.rows : band_rows;
-      for (Index done = 0; done < area.rows; done += step) {
-        const Index row = area.row + done;
-        Block block{.a = product.a.from(row, k),
-                    .masks = tile == Tile::tall ? nullptr : zeros_.masks(row, k),
-                    .mask_stride = zeros_.stride(),
-                    .b = b,
-                    .start = scratch_.partial[done],
-                    .start_stride = strip_cols,
-                    .c = last ? sink.place(row, area.col) : scratch_.partial[done],
-                    .c_stride = last ? sink.stride : strip_cols,
-                    .rows = std::min(step, area.rows - done),
-                    .terms = terms,
-                    .cols = last ? area.cols : round_up(area.cols, simd::lanes),
-                    .relu = last && product.relu};
-        if (k == 0) {
-          block.start =
-              product.start ? product.start + row * product.start_stride + area.col : nullptr;
-          block.start_stride = product.start_stride;
-        }
-        kernel(block);
-        if (last) sink.finish(row, block.rows, area.col, area.cols);
-      }
+    Block block{};
+    block.rows = area.rows;
+    block.mask_stride = zeros_.stride();
+    block.start =
+        product.start ? product.start + area.row * product.start_stride + area.col : nullptr;
+    block.start_stride = product.start_stride;
+    for (Index k = 0;; k += block.terms) {
+      block.terms = block_terms(area, product, tile, product.terms - k);
+      block.a = product.a.from(area.row, k);
+      block.masks = tile == Tile::tall ? nullptr : zeros_.masks(area.row, k);
+      block.b =
+          pack(product.b.from(k, area.col), block.terms, area.cols, area.rows, scratch_.packed);
+      if (k + block.terms == product.terms) break;
+      block.cols = round_up(area.cols, simd::lanes);
+      write_block(block, tile, scratch_.partial[0], strip_cols);
+      block.start = scratch_.partial[0];
+      block.start_stride = strip_cols;
     }
+    block.cols = area.cols;
+    block.relu = product.relu;
+    sink.take(block, tile, area.row, area.col);
   }
 
   Scratch& scratch_;
@@ -125,13 +122,12 @@ class Multiplier {
 
 /// The sink that writes a product where it belongs.
 struct Store {
-  static constexpr Index rows = band_rows;
-
   float* c;
   Index stride;
 
-  float* place(Index row, Index col) const { return c + row * stride + col; }
-  static void finish(Index, Index, Index, Index) {}
+  void take(const Block& block, Tile tile, Index row, Index col) const {
+    write_block(block, tile, c + row * stride + col, stride);
+  }
 };
 
 }  // namespace troupe::cpu

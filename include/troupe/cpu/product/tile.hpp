@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <concepts>
 #include <cstdint>
 
 #include "troupe/core/formulas.hpp"
@@ -33,7 +34,7 @@ struct Factor {
 using TermMask = std::uint64_t;
 inline constexpr Index mask_terms = 64;
 
-/// c = start + a * b, for as many columns as fit in registers.
+/// start + a * b, for as many columns as fit in registers, and the place `c` that it belongs to.
 struct Block {
   Factor a;
   /// Row r's masks are `masks[r]`, `masks[r + mask_stride]` and so on.
@@ -50,6 +51,22 @@ struct Block {
   Index terms;
   Index cols;
   bool relu;
+
+  Block middle_rows(Index first, Index count) const {
+    Block part = *this;
+    part.a = a.from(first, 0);
+    if (masks) part.masks += first;
+    if (start) part.start += first * start_stride;
+    part.rows = count;
+    return part;
+  }
+};
+
+/// The plain way to finish a vector of sums. An optimizer is the other.
+struct WriteSum {
+  TROUPE_INLINE void operator()(float* c, simd::Floats sum, Index count) const {
+    simd::store(c, sum, count);
+  }
 };
 
 /// The part of c that is held in registers.
@@ -66,6 +83,9 @@ inline constexpr int widest_tile = simd::registers == 32 ? 8 : 6;
 inline constexpr int widest_tall_tile = widest_tile / 2;
 
 constexpr bool takes_tall_tiles(Index cols) { return cols <= widest_tall_tile * simd::lanes; }
+
+/// As many as leave a quarter of the registers for the factors.
+constexpr int tall_rows(int vectors) { return vectors * 8 <= simd::registers * 3 / 4 ? 8 : 4; }
 
 /// Adds term k to a tile's sums.
 template <int Rows, int Vectors>
@@ -97,8 +117,8 @@ TROUPE_INLINE void add_term(simd::Floats (&sum)[Rows][Vectors], const float* con
 
 /// Every sum runs in the order of its terms, and a skipped term would have added zero. So neither
 /// the tile's shape nor skipping changes a bit of the result.
-template <int Rows, int Vectors>
-void multiply_block(const Block& given) {
+template <int Rows, int Vectors, class Finish>
+void multiply_block(const Block& given, const void* finisher) {
   using simd::Floats, simd::lanes, simd::unrolled;
   const Block block = given;  // A copy, which the stores cannot alias.
   for (Index first = 0; first < block.rows; first += Rows) {
@@ -128,7 +148,9 @@ void multiply_block(const Block& given) {
       }
     }
 
-    if (block.relu) {
+    // Read only now, so that an optimizer's constants hold no registers during the sum.
+    const Finish finish = *simd::opaque(static_cast<const Finish*>(finisher));
+    if (std::same_as<Finish, WriteSum> && block.relu) {
       unrolled<Rows * Vectors>([&](int i) TROUPE_INLINE_LAMBDA {
         sum[i / Vectors][i % Vectors] = Rectify{}(sum[i / Vectors][i % Vectors]);
       });
@@ -137,23 +159,25 @@ void multiply_block(const Block& given) {
       if (r > 0 && first + r >= block.rows) return;
       float* c = block.c + (first + r) * block.c_stride;
       constexpr int last = Vectors - 1;
-      unrolled<last>([&](int v) TROUPE_INLINE_LAMBDA { simd::store(c + v * lanes, sum[r][v]); });
-      simd::store(c + last * lanes, sum[r][last], block.cols - last * lanes);
+      unrolled<last>([&](int v) TROUPE_INLINE_LAMBDA { finish(c + v * lanes, sum[r][v], lanes); });
+      finish(c + last * lanes, sum[r][last], block.cols - last * lanes);
     });
   }
 }
 
-using BlockKernel = void (*)(const Block&);
+using BlockKernel = void (*)(const Block&, const void* finish);
 
 /// Tall tiles have up to `widest_tall_tile` vectors, and the others from that to `widest_tile`.
-inline BlockKernel block_kernel(Tile tile, Index vectors) {
+template <class Finish>
+BlockKernel block_kernel(Tile tile, Index vectors) {
   constexpr int half = widest_tall_tile;
   static constexpr auto tall = []<int... I>(std::integer_sequence<int, I...>) {
-    return std::array{multiply_block < (I + 1) * 8 <= simd::registers * 3 / 4 ? 8 : 4, I + 1 > ...};
+    return std::array{multiply_block<tall_rows(I + 1), I + 1, Finish>...};
   }
   (std::make_integer_sequence<int, half>{});
   static constexpr auto wide = []<int... I>(std::integer_sequence<int, I...>) {
-    return std::array{std::array{multiply_block<1, half + I>, multiply_block<2, half + I>}...};
+    return std::array{
+        std::array{multiply_block<1, half + I, Finish>, multiply_block<2, half + I, Finish>}...};
   }
   (std::make_integer_sequence<int, half + 1>{});
   return tile == Tile::tall ? tall[vectors - 1] : wide[vectors - half][tile == Tile::pair ? 1 : 0];

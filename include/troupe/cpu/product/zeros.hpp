@@ -56,6 +56,8 @@ inline void mask_along_columns(Factor a, Index rows, Index terms, TermMask* mask
 struct TermCount {
   Index singles = 0;
   Index pairs = 0;
+  /// Zeros included.
+  Index all = 0;
 
   /// In multiply-adds for each vector of b. A single row's take about a third longer.
   Index cost(Tile tile) const { return tile == Tile::single ? singles * 4 / 3 : 2 * pairs; }
@@ -83,10 +85,15 @@ class Zeros {
       for (Index row = 0; row < rows; row += 8) {
         sample.singles += std::popcount(column[row]) + std::popcount(column[row + 1]);
         sample.pairs += std::popcount(column[row] | column[row + 1]);
+        sample.all += 2 * std::min(mask_terms, terms - k);
       }
     }
+    sparse_ = 5 * sample.cost(sample.cheaper()) < 2 * sample.all;
     return tile_ = sample.cheaper();
   }
+
+  /// Whether the tile does well under half of the work.
+  bool sparse() const { return sparse_; }
 
   /// Only after `find`.
   TermMask* masks(Index row, Index term) const {
@@ -102,6 +109,7 @@ class Zeros {
   Index rows_ = 0;
   Index terms_ = 0;
   Tile tile_ = Tile::pair;
+  bool sparse_ = false;
 };
 
 /// Estimates from a few terms the cost of a factor whose columns are contiguous.
