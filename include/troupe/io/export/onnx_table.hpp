@@ -3,8 +3,8 @@
 // A table's encoding as ONNX nodes: see `NumberEncoding` and `CategoryEncoding`.
 
 #include <limits>
+#include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "troupe/io/export/onnx_graph.hpp"
@@ -118,33 +118,37 @@ class OnnxTable {
     if (!sources.empty()) add_block(graph_.pick_columns(gaps, sources));
   }
 
-  /// A word picks a row of codes. Row 0 is for unknown words.
   void add_category(Input input) {
     const CategoryEncoding& category = input.column->category;
     const Index width = category.width();
-    const Index rows = std::ssize(category.keys) + 1;
-    std::vector<float> codes(static_cast<std::size_t>(rows * width));
-    for (Index row = 0; row < rows; ++row) category.encode(row - 1, &codes[row * width]);
+    const std::string code = graph_.reshape(code_of(input.name, category), {-1, 1});
+    Integers steps;
+    for (Index i = 0; i < width; ++i) {
+      steps.push_back(category.binary ? Index{1} << i : i + 1);
+      assign(input);
+    }
+    const std::string result =
+        graph_(category.binary ? "Div" : "Equal", {code, graph_.list(steps)});
+    add_block(category.binary ? graph_("Mod", {result, graph_.list({2})}) : result);
+  }
 
+  /// Each word's place in `keys` plus 1, or 0 for an unknown one.
+  std::string code_of(std::string text, const CategoryEncoding& category) {
     // ONNX cannot trim text, so the commonest padding is listed too.
     std::map<std::string, Index> places;
     for (const auto& [word, place] : spellings(category, spelling_)) {
       places.insert({{word, place}, {' ' + word, place}, {word + ' ', place}});
     }
     Texts words;
-    Integers picks;
-    for (const auto& [word, place] : places) words.push_back(word), picks.push_back(place + 1);
+    Integers codes;
+    for (const auto& [word, place] : places) words.push_back(word), codes.push_back(place + 1);
 
-    std::string text = input.name;
     if (!spelling_.exact) {
       // The C locale is always installed, and changes the same letters as we do.
       text = graph_("StringNormalizer", {text}, {{"case_change_action", "LOWER"}, {"locale", "C"}});
     }
-    const std::string row =
-        graph_("LabelEncoder", {text},
-               {{"keys_strings", words}, {"values_int64s", picks}, {"default_int64", 0}});
-    blocks_.push_back(graph_("Gather", {graph_.constant(codes, {rows, width}), row}));
-    for (Index i = 0; i < width; ++i) assign(input);
+    return graph_("LabelEncoder", {text},
+                  {{"keys_strings", words}, {"values_int64s", codes}, {"default_int64", 0}});
   }
 
   OnnxGraph& graph_;
