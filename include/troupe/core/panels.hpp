@@ -25,11 +25,6 @@ struct BasicPanels {
   BasicPanels(BasicPanels<U> other)  // NOLINT(google-explicit-constructor)
       : whole(other.whole), panel_cols(other.panel_cols) {}
 
-  template <class U>
-  operator BasicView<U>() const {
-    return whole;
-  }  // NOLINT TEMPORARY
-
   /// The plain matrix that starts at a column of a member, and runs to the end of its panel.
   BasicView<T> from(Index member, Index col) const {
     if (panel_cols == 0) return whole.member(member).middle_cols(col, whole.cols - col);
