@@ -72,6 +72,18 @@ inline std::string idx(const std::vector<Index>& shape, const std::string& data,
          elements<std::uint32_t>(shape, true) + data;
 }
 
+/// In each image red is the row, green is the column, and blue is 25 times the label.
+inline std::string cifar_batch(const std::vector<int>& labels) {
+  std::string bytes;
+  for (const int label : labels) {
+    bytes += static_cast<char>(label);
+    for (int i = 0; i < 1024; ++i) bytes += static_cast<char>(i / 32);
+    for (int i = 0; i < 1024; ++i) bytes += static_cast<char>(i % 32);
+    bytes.append(1024, static_cast<char>(25 * label));
+  }
+  return bytes;
+}
+
 /// `shape` is as Python writes it, such as "(3,)".
 inline std::string npy(const std::string& type, const std::string& shape, const std::string& data,
                        bool fortran = false, char version = 1) {

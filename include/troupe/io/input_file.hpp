@@ -16,9 +16,6 @@
 
 namespace troupe {
 
-/// Nothing that zlib packs unpacks to more than this many times its size.
-inline constexpr Index best_deflate_ratio = 1032;
-
 /// Reads a plain file, a gzip file or a pipe, once, from its start. Errors begin with its name.
 class InputFile {
  public:
@@ -30,6 +27,7 @@ class InputFile {
     gzbuffer(file_.get(), 1U << 17);
     // Files under /proc claim a size of 0.
     if (const auto size = std::filesystem::file_size(path, unknown); !unknown && size > 0) {
+      constexpr Index best_deflate_ratio = 1032;
       most_left_ = static_cast<Index>(size) * (gzdirect(file_.get()) != 0 ? 1 : best_deflate_ratio);
     }
   }

@@ -12,9 +12,10 @@
 #ifdef TROUPE_WITH_MATIO
 #include <matio.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <fstream>
+#include <limits>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -35,39 +36,62 @@ namespace svhn {
 using File = std::unique_ptr<mat_t, decltype(&Mat_Close)>;
 using Variable = std::unique_ptr<matvar_t, decltype(&Mat_VarFree)>;
 
-/// Matio reads a cut variable without complaint. In version 5 each states its size, so add them up.
-inline void expect_whole(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  const auto size = static_cast<Index>(std::filesystem::file_size(path));
-  const bool big_endian = file.seekg(126).get() == 'M';
-  for (Index end = 128; end < size;) {
-    std::uint32_t bytes = 0;
-    file.seekg(end + 4).read(reinterpret_cast<char*>(&bytes), sizeof(bytes));
-    end += 8 + Index{big_endian ? __builtin_bswap32(bytes) : bytes};
-    if (end > size) fail(path, "is cut short: it ends inside a variable");
+/// The size of a zlib stream's contents. Throws unless its checksum is right.
+inline Index unpacked_size(const std::string& name, std::string packed) {
+  z_stream stream{};
+  stream.next_in = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_in = static_cast<uInt>(packed.size());
+  std::vector<Bytef> block(1U << 16);
+  int status = inflateInit(&stream);
+  while (status == Z_OK) {
+    stream.next_out = block.data();
+    stream.avail_out = static_cast<uInt>(block.size());
+    status = inflate(&stream, Z_NO_FLUSH);
   }
+  const auto size = static_cast<Index>(stream.total_out);
+  inflateEnd(&stream);
+  if (status != Z_STREAM_END) fail(name, "is damaged: a variable does not unpack");
+  return size;
 }
 
-inline Variable read_variable(const InputFile& input, const File& file, const char* name) {
+/// Matio reads cut and damaged variables without complaint, so this walks a file of version 5
+/// first. Returns the size of the largest.
+inline Index check_variables(InputFile& file) {
+  const bool big_endian = file.read_string(128, "its header").ends_with("MI");
+  Index largest = 0;
+  while (!file.peek(1).empty()) {
+    std::array<std::uint32_t, 2> tag{};
+    file.read_exactly(tag.data(), sizeof(tag), "a variable");
+    for (std::uint32_t& word : tag) word = big_endian ? __builtin_bswap32(word) : word;
+    const auto [type, size] = tag;
+    std::string bytes = file.read_string(size, "a variable");
+    largest =
+        std::max(largest, type == MAT_T_COMPRESSED ? unpacked_size(file.name(), std::move(bytes))
+                                                   : Index{size});
+  }
+  return largest;
+}
+
+inline Variable read_variable(const std::string& path, const File& file, const char* name,
+                              Index most_values) {
   Variable variable(Mat_VarReadInfo(file.get(), name), Mat_VarFree);
-  if (!variable) fail(input.name(), "has no variable ", name, "; expected X and y, as in SVHN");
+  if (!variable) fail(path, "has no variable ", name, "; expected X and y, as in SVHN");
   const matio_classes type = variable->class_type;
   if (type < MAT_C_DOUBLE || type > MAT_C_UINT64 || variable->isComplex != 0) {
-    fail(input.name(), "its variable ", name, " is not an array of real numbers");
+    fail(path, "its variable ", name, " is not an array of real numbers");
   }
   double count = 1;
   for (int axis = 0; axis < variable->rank; ++axis) {
-    expect_size(input.name(), "a dimension", static_cast<Index>(variable->dims[axis]));
+    expect_size(path, "a dimension", static_cast<Index>(variable->dims[axis]));
     count *= static_cast<double>(variable->dims[axis]);
   }
   const double needed = 2 * count * static_cast<double>(Mat_SizeOfClass(type));
-  if (count > static_cast<double>(best_deflate_ratio * input.most_left()) ||
-      needed > cpu::memory_bytes()) {
-    fail(input.name(), "its variable ", name, " claims ", count,
+  if (count > static_cast<double>(most_values) || needed > cpu::memory_bytes()) {
+    fail(path, "its variable ", name, " claims ", count,
          " values, which is more than the file or the memory holds");
   }
   if (Mat_VarReadDataAll(file.get(), variable.get()) != 0 || variable->data == nullptr) {
-    fail(input.name(), "is damaged: its variable ", name, " cannot be read");
+    fail(path, "is damaged: its variable ", name, " cannot be read");
   }
   return variable;
 }
@@ -124,9 +148,14 @@ inline LabelledArrays read_svhn(const std::filesystem::path& path) {
   }
   const svhn::File file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   if (!file) fail(name, "is damaged, or of a version that this matio does not read");
-  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) svhn::expect_whole(name);
-  SampleArray samples{name, svhn::images_of(name, *svhn::read_variable(input, file, "X"))};
-  auto labels = svhn::labels_of(name, *svhn::read_variable(input, file, "y"), samples.rows());
+  const Index most_values = Mat_GetVersion(file.get()) == MAT_FT_MAT5
+                                ? svhn::check_variables(input)
+                                : std::numeric_limits<Index>::max();
+  const auto variable = [&](const char* key) {
+    return svhn::read_variable(name, file, key, most_values);
+  };
+  SampleArray samples{name, svhn::images_of(name, *variable("X"))};
+  auto labels = svhn::labels_of(name, *variable("y"), samples.rows());
   return {std::move(samples), {name, std::move(labels)}};
 }
 
