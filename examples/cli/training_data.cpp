@@ -73,6 +73,7 @@ Table read_training_table(const Options& options) {
   std::erase_if(read.spelling.missing,
                 [&](const std::string& marker) { return find_name(options.words, marker) >= 0; });
   for (const std::string& marker : options.missing) read.spelling.missing.push_back(marker);
+  read.threads = options.device.threads;
   read.known_names = {*options.target};
   // A stray word in a regression's target is then refused by its line.
   if (options.task == "regression") read.numeric.push_back(*options.target);

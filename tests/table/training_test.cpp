@@ -60,6 +60,9 @@ TEST_CASE("Rows for prediction are matched by name, or by position without a hea
   CHECK((samples("extra;REGION;x\n1;north;0,9\n2;south;0,2\n") == x));
   CHECK((samples("0.9,north,high\n0.2,south,low\n") == x));
   CHECK((samples("0.9,north\n0.2,south\n") == x));
+  const Matrix with_empty = samples("x,region\n0.9,north\n,\n\n0.2,south\n,\n");
+  REQUIRE(with_empty.rows() == 3);
+  CHECK((with_empty.row(2) == x.row(1)));
   CHECK_THROWS_WITH(samples("x,y\n1,high\n"), says("no column \"region\""));
   CHECK_THROWS_WITH(samples("1,north,high,5\n"), says("expected 3, or 2 without the target"));
   CHECK_THROWS_WITH(samples("x,region\n1,north\nabc,south\n"), says("line 3: column 1"));

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -57,6 +58,28 @@ inline std::string number_text(double value) {
   return {text.data(), std::to_chars(text.begin(), text.end(), value + 0.0, style).ptr};
 }
 
+/// The commonest numbers, such as -12.5, with few branches. Up to 15 digits and their power of ten
+/// are exact in a double, so the one division rounds rightly.
+[[gnu::always_inline]] inline bool short_number(std::string_view text, char decimal,
+                                                double& value) {
+  static constexpr std::array<double, 16> powers{1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  if (text.empty() || text.size() > 15) return false;
+  const std::int64_t negative = text[0] == '-' ? 1 : 0;
+  const char* const end = text.data() + text.size();
+  const char* p = text.data() + negative;
+  std::int64_t digits = 0;
+  const auto run = [&] {
+    const char* const first = p;
+    for (; p != end && is_digit(*p); ++p) digits = 10 * digits + (*p - '0');
+    return p - first;
+  };
+  if (run() == 0) return false;
+  const auto decimals = p != end && *p == decimal ? (++p, run()) : 0;
+  value = static_cast<double>(digits * (1 - 2 * negative)) / powers[decimals];
+  return p == end;
+}
+
 /// A number as programs write it, within the range of a float.
 inline std::optional<double> plain_number(std::string_view text) {
   double value = 0;
@@ -87,6 +110,7 @@ inline std::string without_groups(std::string_view text, char decimal) {
 
 /// A number as people write it, too: +5, 1,234.5, $5, 5 %, (5) or with a typographic minus.
 inline std::optional<double> number(std::string_view text, char decimal = '.') {
+  if (double value = 0; short_number(text, decimal, value)) return value;
   if (decimal == '.') {
     if (const auto value = plain_number(text)) return value;
   }

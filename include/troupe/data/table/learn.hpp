@@ -23,6 +23,8 @@ struct EncodingPlan {
   bool scaled = true;
   /// A column with more categories gives their numbers' bits.
   Index most_one_hot = 512;
+  /// Takes no column of numbers for an id.
+  bool keep_ids = false;
 };
 
 struct LearnedColumn {
@@ -108,7 +110,8 @@ inline LearnedColumn numbers(const Column& column, std::vector<double> values, b
   std::ranges::sort(values);
   const bool constant = values.front() == values.back();
   if (constant && !gaps) return ignored("constant");
-  if (!column.declared && column.type == ColumnType::number && is_id(column, values)) {
+  const bool kept = column.declared || plan.keep_ids;
+  if (!kept && column.type == ColumnType::number && is_id(column, values)) {
     return ignored("an id (--numeric keeps it)");
   }
   ColumnEncoding encoding{column.name, column.type, {.centre = values.front()}};

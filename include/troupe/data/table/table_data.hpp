@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -60,9 +61,11 @@ Result encode_rows(const Table& table, const TableEncoding& encoding, std::span<
     const Numbers* values;
     std::vector<Index> places;
   };
+  std::map<std::string_view, const Column*> named;
+  for (const Column& column : table.columns) named.emplace(column.name, &column);
   std::vector<Source> sources;
   for (const ColumnEncoding& column : encoding.columns) {
-    const Column& from = table.columns.at(find_column(encoding.names, column.name));
+    const Column& from = *named.at(column.name);
     Source& source = sources.emplace_back(Source{&from.values, {column.category.place("")}});
     for (const Word& word : from.words) source.places.push_back(column.category.place(word.key));
   }
@@ -128,7 +131,8 @@ inline std::vector<int> table_rows(const Target& target, const Dataset& data) {
 /// fit in memory.
 inline EncodingPlan plan_encoding(const Table& table, const EncodingOptions& options) {
   constexpr Index most_inputs = 2048;
-  EncodingPlan plan{options.bins};
+  // A lone column of 1, 2, 3 is there to be learned from.
+  EncodingPlan plan{.bins = options.bins, .keep_ids = table.columns.size() == 2};
   const auto width = [&] {
     Index total = 0;
     for (const Column& column : table.columns) {

@@ -3,9 +3,11 @@
 // Gives a column its type from the first rows, and gathers its cells.
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -95,7 +97,7 @@ struct Census {
 class ColumnReader {
  public:
   ColumnReader(const TableReader& reader, Index index, const Spelling& spelling)
-      : reader_(&reader), spelling_(&spelling), index_(index), column_{reader.names()[index]} {
+      : reader_(&reader), spelling_(&spelling), column_{reader.names()[index]} {
     for (const std::string& marker : spelling.missing) {
       number_markers_ = number_markers_ || cells::plain_number(marker);
     }
@@ -124,29 +126,25 @@ class ColumnReader {
     places_ = Places();
   }
 
-  /// Takes its cell of the reader's row.
-  void read() {
-    if (!column_.unusable.empty()) return;
-    const std::string_view cell = reader_->cell(index_);
-    if (column_.type == ColumnType::category) return read_word(cell);
-    const auto value = column_.type == ColumnType::date ? cells::date(cell)
-                                                        : cells::number(cell, reader_->decimal());
-    if (value) {
-      typed_ = true;
-      column_.values.push_back(number_markers_ && spelling_->is_missing(*value) ? no_number
-                                                                                : *value);
-    } else if (spelling_->is_missing(cell)) {
-      column_.values.push_back(no_number);
-    } else if (!typed_) {
-      typed_ = true;
-      column_.type = cells::date(cell) ? ColumnType::date : ColumnType::category;
-      read();
-    } else {
-      reader_->refuse_cell(index_, "expected ", expected_in(column_.type),
-                           ". Correct it, name it with --missing, or give the column to ",
-                           "--categorical or --ignore");
+  static constexpr std::size_t band = 32;
+
+  /// Takes the column's next cells, up to `band` of them. Stops at one that is not of its type, and
+  /// returns how many it took.
+  Index read(std::span<const std::string_view> texts) {
+    std::array<double, band> values;
+    const char decimal = reader_->decimal();
+    const bool quick = typed_ && column_.type == ColumnType::number && !number_markers_;
+    std::size_t count = 0;
+    for (; count < texts.size(); ++count) {
+      if (quick && cells::short_number(texts[count], decimal, values[count])) continue;
+      if (!column_.unusable.empty()) break;
+      if (!read(texts[count], values[count])) return static_cast<Index>(count);
     }
+    if (column_.unusable.empty()) column_.values.append(std::span(values).first(count));
+    return std::ssize(texts);
   }
+
+  ColumnType type() const { return column_.type; }
 
   Column finish(std::vector<std::string>& notices) && {
     const std::string where = message(reader_->name(), ": column ", cells::quote(column_.name));
@@ -181,17 +179,45 @@ class ColumnReader {
   using Spellings = std::unordered_map<std::string, Seen, Hash, std::equal_to<>>;
   using Places = std::unordered_map<std::string, double>;
 
-  void read_word(std::string_view cell) {
+  bool read(std::string_view cell, double& to) {
+    if (column_.type == ColumnType::category) {
+      to = read_word(cell);
+      return true;
+    }
+    const auto value = column_.type == ColumnType::date ? cells::date(cell)
+                                                        : cells::number(cell, reader_->decimal());
+    to = value && !(number_markers_ && spelling_->is_missing(*value)) ? *value : no_number;
+    if (!value && spelling_->is_missing(cell)) return true;
+    if (std::exchange(typed_, true) || value) return value.has_value();
+    column_.type = cells::date(cell) ? ColumnType::date : ColumnType::category;
+    return read(cell, to);
+  }
+
+  double read_word(std::string_view cell) {
+    // A few words make up most of a column, and their length and last letters tell most apart.
+    std::size_t mix = cell.size();
+    for (const char c : cell.substr(cell.size() - std::min<std::size_t>(cell.size(), 2))) {
+      mix = 11 * mix + static_cast<unsigned char>(c);
+    }
+    Spellings::value_type*& recent = recent_[mix % recent_.size()];
+    if (recent == nullptr || recent->first != cell) recent = look_up(cell);
+    if (recent == nullptr) {
+      drop(message("free text: over ", most_categories, " different values or 4 MB"));
+      return no_number;
+    }
+    ++recent->second.count;
+    return recent->second.place;
+  }
+
+  /// Returns null if a new spelling would pass the limits.
+  Spellings::value_type* look_up(std::string_view cell) {
     auto found = spellings_.find(cell);
     if (found == spellings_.end()) {
       bytes_ += std::ssize(cell);
-      if (std::ssize(spellings_) == most_categories || bytes_ > most_category_bytes) {
-        return drop(message("free text: over ", most_categories, " different values or 4 MB"));
-      }
+      if (std::ssize(spellings_) == most_categories || bytes_ > most_category_bytes) return nullptr;
       found = spellings_.emplace(cell, Seen{place_of(cell), 0}).first;
     }
-    ++found->second.count;
-    column_.values.push_back(found->second.place);
+    return &*found;
   }
 
   double place_of(std::string_view cell) {
@@ -204,13 +230,13 @@ class ColumnReader {
 
   const TableReader* reader_;
   const Spelling* spelling_;
-  Index index_;
   Column column_;
   /// A column that is empty in the first rows takes the type of its first value.
   bool typed_ = false;
   bool mixed_ = false;
   bool number_markers_ = false;
   Spellings spellings_;
+  std::array<Spellings::value_type*, 64> recent_{};
   Places places_;
   Index bytes_ = 0;
 };

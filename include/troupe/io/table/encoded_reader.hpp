@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -34,11 +35,12 @@ class EncodedReader {
                  .known_names = table_.has_header ? table_.names : std::vector<std::string>()}),
         unseen_(table_.columns.size()) {
     if (reader_.names().empty()) fail(reader_.name(), "has no rows of data");
-    const std::vector<std::string> names = matched_names();
+    const std::map<std::string, Index> places = places_by_name();
     const auto place_of = [&](const std::string& name) {
-      const Index place = find_name(names, name);
-      if (place < 0) fail(reader_.name(), "has no column ", cells::quote(name));
-      return place;
+      auto found = places.find(name);
+      if (found == places.end()) found = places.find(other_spelling + cells::fold(name));
+      if (found == places.end()) fail(reader_.name(), "has no column ", cells::quote(name));
+      return found->second;
     };
     for (const ColumnEncoding& column : table_.columns) sources_.push_back(place_of(column.name));
     if (targets == Targets::needed) target_ = place_of(table_.target);
@@ -56,8 +58,8 @@ class EncodedReader {
     const Index most = divide_up(1 << 20, std::max({width, std::ssize(model_.labels), Index{256}}));
     Block block{Matrix::Zero(most, width), {}};
     Index rows = 0;
-    while (rows < most && reader_.next()) {
-      if (target_ < 0 || read_target(block.targets)) read_inputs(&block.x(rows++, 0));
+    for (; rows < most && (waiting_ > 0 || read_row(block.targets)); --waiting_) {
+      read_inputs(&block.x(rows++, 0), waiting_ > 1);
     }
     block.x.conservativeResize(rows, Eigen::NoChange);
     return block;
@@ -73,6 +75,7 @@ class EncodedReader {
       all.push_back(message(reader_.name(), ": ", parts...));
     };
     if (without_target_ > 0) add("rows without a target, skipped: ", without_target_);
+    if (empty_at_end_ > 0) add("rows of empty cells at the end, skipped: ", empty_at_end_);
     if (!respelled_.empty()) add(respelled_);
     for (std::size_t c = 0; c < unseen_.size(); ++c) {
       if (unseen_[c].rows == 0) continue;
@@ -83,6 +86,9 @@ class EncodedReader {
   }
 
  private:
+  /// Marks a folded name. No name starts with it, as names are trimmed.
+  static constexpr char other_spelling = ' ';
+
   struct Unseen {
     Index rows = 0;
     std::string example;
@@ -91,6 +97,10 @@ class EncodedReader {
   static const TableEncoding& encoding_of(const ModelParts& model) {
     if (!model.table) fail("predict", "this model was not trained on a table");
     return *model.table;
+  }
+
+  [[noreturn]] void refuse(Index column, const std::string& expected) const {
+    reader_.refuse_cell(reader_.line(), column, reader_.cell(column), "expected " + expected);
   }
 
   /// The training table's name for each of this table's columns.
@@ -107,13 +117,34 @@ class EncodedReader {
          table_.names.size(), ", or ", inputs.size(), " without the target");
   }
 
-  void read_inputs(float* out) {
+  /// A column that the training table names exactly stands for no other.
+  std::map<std::string, Index> places_by_name() const {
+    const std::set<std::string> known(table_.names.begin(), table_.names.end());
+    std::map<std::string, Index> places;
+    for (Index place = 0; const std::string& name : matched_names()) {
+      places.emplace(known.contains(name) ? name : other_spelling + cells::fold(name), place++);
+    }
+    return places;
+  }
+
+  /// Rows of empty cells above a row get predictions too, so that output lines up with input.
+  bool read_row(std::vector<double>& targets) {
+    while (reader_.next()) {
+      if (target_ >= 0 && !read_target(targets)) continue;
+      waiting_ = target_ >= 0 ? 1 : 1 + reader_.empty_rows();
+      return true;
+    }
+    empty_at_end_ += reader_.empty_rows();
+    return false;
+  }
+
+  void read_inputs(float* out, bool empty) {
     for (std::size_t c = 0; c < sources_.size(); out += table_.columns[c++].width()) {
       const ColumnEncoding& column = table_.columns[c];
-      const std::string_view cell = reader_.cell(sources_[c]);
+      const std::string_view cell = empty ? "" : reader_.cell(sources_[c]);
       if (encode_cell(column, table_.spelling, cell, reader_.decimal(), out)) continue;
       if (column.type != ColumnType::category) {
-        reader_.refuse_cell(sources_[c], "expected ", expected_in(column.type));
+        refuse(sources_[c], expected_in(column.type));
       }
       if (unseen_[c].rows++ == 0) unseen_[c].example = cells::quote(cell);
     }
@@ -129,7 +160,7 @@ class EncodedReader {
     } else if (const auto value = cells::number(cell, reader_.decimal())) {
       targets.push_back(*value);
     } else {
-      reader_.refuse_cell(target_, "expected ", expected_in(ColumnType::number));
+      refuse(target_, expected_in(ColumnType::number));
     }
     return !key.empty();
   }
@@ -143,7 +174,7 @@ class EncodedReader {
       return model_.labels[known->second];
     }
     if (const auto met = strangers_.find(key); met != strangers_.end()) return met->second;
-    if (strangers_.size() == 10'000) reader_.refuse_cell(target_, "too many labels are unknown");
+    if (strangers_.size() == 10'000) refuse(target_, "at most 10000 unknown labels");
     while (std::ranges::binary_search(model_.labels, --spare_label_)) continue;
     unseen_labels_[spare_label_] = cell;
     return strangers_[key] = spare_label_;
@@ -154,6 +185,9 @@ class EncodedReader {
   TableReader reader_;
   std::vector<Index> sources_;
   Index target_ = -1;
+  /// Rows still to be encoded, of which the reader's is the last.
+  Index waiting_ = 0;
+  Index empty_at_end_ = 0;
   std::map<std::string, Index> classes_;
   std::map<std::string, int> strangers_;
   std::map<int, std::string> unseen_labels_;

@@ -32,6 +32,8 @@ struct ReadOptions {
   std::vector<std::string> categorical{};
   /// Names known to be in the header, such as the target's. They help to find it.
   std::vector<std::string> known_names{};
+  /// 0 means as many as this process can keep running.
+  int threads = 0;
 };
 
 }  // namespace troupe

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <span>
 #include <string>
@@ -46,28 +47,29 @@ class TableReader {
   Index written_width() const { return written_width_; }
   /// The first rows of data.
   const csv::Sample& sample() const { return sample_; }
-  /// What a user should know about the rows read so far.
+  /// What a user should know about how it is read.
   const std::vector<std::string>& notices() const { return notices_; }
 
   /// Moves to the next row that is neither blank nor a comment. Returns false at the end.
   bool next() {
+    empty_rows_ = 0;
     while (records_.next()) {
-      const auto& row = records_.cells();
-      const Index filled = csv::extent(row);
+      const auto& cut = records_.cells();
+      const Index filled = csv::extent(cut);
       if (line() <= last_above_) continue;
       if (filled == 0) {
-        if (row.size() > 1) ++bare_rows_;
+        if (cut.size() >= names_.size()) ++empty_rows_;
         continue;
       }
-      if (filled > std::ssize(names_) || row.size() < names_.size()) {
-        if (row[0].starts_with('#')) continue;
+      if (filled > std::ssize(names_) || cut.size() < names_.size()) {
+        if (cut[0].starts_with('#')) continue;
         refuse_width(filled);
       }
-      note_total(row[0]);
+      note_total(cut[0]);
       ++rows_;
       return true;
     }
-    finish();
+    refuse_totals();
     return false;
   }
 
@@ -76,14 +78,23 @@ class TableReader {
     return column < std::ssize(records_.cells()) ? records_.cells()[column] : std::string_view();
   }
 
+  /// How many rows of empty cells, such as `,,`, the last call of `next` passed over.
+  Index empty_rows() const { return empty_rows_; }
+
   Index line() const { return records_.line(); }
 
-  /// Throws an error that names the file, the line, the column and the cell.
-  template <class... Parts>
-  [[noreturn]] void refuse_cell(Index column, const Parts&... parts) const {
-    records_.refuse("column ", column + 1,
-                    has_header_ ? " (" + cells::quote(names_[column]) + ")" : "", " is ",
-                    cells::quote(cell(column)), "; ", parts...);
+  /// The row's cells, one for each name.
+  std::span<const std::string_view> row() const { return {records_.cells().data(), names_.size()}; }
+
+  /// Keeps the cells of all rows valid until `action` has been called, which happens in `next`.
+  void before_reuse(std::function<void()> action) { records_.before_reuse(std::move(action)); }
+
+  /// Throws an error that names the file, the line, the column and the cell's text.
+  [[noreturn]] void refuse_cell(Index line, Index column, std::string_view text,
+                                const std::string& why) const {
+    records_.refuse_line(line, "column ", column + 1,
+                         has_header_ ? " (" + cells::quote(names_[column]) + ")" : "", " is ",
+                         cells::quote(text), "; ", why);
   }
 
  private:
@@ -98,8 +109,9 @@ class TableReader {
   void name_columns(std::vector<std::string> header) {
     written_width_ = csv::usual_width(sample_);
     Index width = csv::extent(header);
-    for (const csv::SampleRow& row : sample_) {
-      if (std::ssize(row.cells) == written_width_) width = std::max(width, csv::extent(row.cells));
+    for (const csv::SampleRow& first : sample_) {
+      if (std::ssize(first.cells) == written_width_)
+        width = std::max(width, csv::extent(first.cells));
     }
     if (has_header_) width = std::min(width, std::ssize(header));
     header.resize(static_cast<std::size_t>(width));
@@ -137,12 +149,9 @@ class TableReader {
     total_line_ = line();
   }
 
-  void finish() {
+  void refuse_totals() const {
     if (totals_ == 1 && total_row_ == rows_ - 1 && rows_ > 2) {
       records_.refuse_line(total_line_, "the last row holds totals; remove it");
-    }
-    if (const Index count = std::exchange(bare_rows_, 0); count > 0) {
-      notices_.push_back(message(name(), ": rows of separators alone, skipped: ", count));
     }
   }
 
@@ -155,7 +164,7 @@ class TableReader {
   Index written_width_ = 0;
   Index last_above_ = 0;
   Index rows_ = 0;
-  Index bare_rows_ = 0;
+  Index empty_rows_ = 0;
   Index totals_ = 0;
   Index total_row_ = 0;
   Index total_line_ = 0;

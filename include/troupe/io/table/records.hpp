@@ -1,6 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,6 +20,30 @@ namespace troupe::csv {
 inline constexpr Index most_columns = 100'000;
 inline constexpr Index most_cell_bytes = Index{1} << 20;
 inline constexpr Index most_row_bytes = Index{16} << 20;
+
+/// A bit for each of 64 bytes.
+struct Marks {
+  std::uint64_t separators = 0;
+  /// Quotes, line ends, NULs and bytes that are not ASCII.
+  std::uint64_t special = 0;
+};
+
+inline Marks find_marks(const char* text, char separator) {
+  using Bytes = signed char __attribute__((vector_size(16)));
+  // The product gathers one bit of each byte in its highest byte.
+  const auto bits = [](auto found) {
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(found & 1);
+    return halves[0] * 0x0102040810204080U >> 56 | halves[1] * 0x0102040810204080U >> 56 << 8;
+  };
+  Marks marks;
+  for (int at = 0; at < 64; at += 16) {
+    Bytes b;
+    std::memcpy(&b, text + at, sizeof b);
+    marks.separators |= bits(b == static_cast<signed char>(separator)) << at;
+    marks.special |= bits((b <= 0) | (b == '"') | (b == '\n') | (b == '\r')) << at;
+  }
+  return marks;
+}
 
 /// Cuts text into rows of cells, as RFC 4180 does, with any separator and any line ends. Spaces
 /// before a cell are dropped. A space as the separator stands for any run of spaces and tabs.
@@ -31,15 +61,16 @@ class Records {
   /// Goes back to the start. The text is kept for that until `stream` is called.
   void restart(char separator) {
     separator_ = separator;
-    stops_ = {};
-    for (const char c : {separator, '\n', '\r', '\0', separator == ' ' ? '\t' : separator}) {
-      stops_[static_cast<unsigned char>(c)] = true;
-    }
+    for (int c = 0; c < 256; ++c) kinds_[c] = c < 0x80 ? 0 : not_ascii;
+    kinds_['\n'] = kinds_['\r'] = kinds_['\0'] = stop;
+    kinds_[separator] = kinds_[separator == ' ' ? '\t' : separator] = stop;
     at_ = text_.starts_with("\xEF\xBB\xBF") ? 3 : 0;
     next_line_ = 1;
   }
 
   void stream() { streaming_ = true; }
+  /// Has `action` called whenever the cells of all rows so far are about to become invalid.
+  void before_reuse(std::function<void()> action) { before_reuse_ = std::move(action); }
   Index bytes_kept() const { return at_; }
 
   /// Moves to the next row. Returns false at the end.
@@ -52,7 +83,7 @@ class Records {
     }
   }
 
-  /// Valid until the next call of `next`.
+  /// Valid until the next call of `next` or, with `before_reuse`, until its action has run.
   const std::vector<std::string_view>& cells() const { return cells_; }
   /// Where the row starts, from 1.
   Index line() const { return line_; }
@@ -68,7 +99,20 @@ class Records {
   }
 
  private:
+  /// What a byte means, as bits.
+  enum Kind : unsigned char { stop = 1, not_ascii = 2 };
+
+  unsigned kind(char c) const { return kinds_[static_cast<unsigned char>(c)]; }
+  bool stops(char c) const { return kind(c) == stop; }
+
+  const char* after_blanks(const char* p) const {
+    while (*p == ' ' || (*p == '\t' && separator_ != '\t')) ++p;
+    return p;
+  }
+
   void fill() {
+    if (before_reuse_) before_reuse_();
+    unescaped_.clear();
     if (streaming_) text_.erase(0, std::exchange(at_, 0));
     // A long row is cut again after each piece, so the pieces grow with it.
     more_ = source_.append_to(text_, std::max<Index>(1 << 18, std::ssize(text_) - at_));
@@ -83,16 +127,16 @@ class Records {
     cells_.clear();
     escaped_.clear();
     breaks_ = 0;
-    unsigned char all_bits = 0;
+    unsigned met = 0;
     for (;; ++p) {
-      while (*p == ' ' || (*p == '\t' && separator_ != '\t')) ++p;
-      const char* first = p;
+      if (separator_ != ' ' && *p != '"') p = cut_plain(p, end);
+      const char* first = p = after_blanks(p);
       if (*p == '"') {
         p = cut_quoted(p, end);
         if (p == nullptr) return false;
-        all_bits = 0xFF;
+        met |= not_ascii;
       } else {
-        for (; !stops_[static_cast<unsigned char>(*p)]; ++p) all_bits |= *p & 0x80;
+        for (; !stops(*p); ++p) met |= kind(*p);
         if (separator_ != ' ' || p > first) cells_.emplace_back(first, p);
       }
       if (p - first > most_cell_bytes) refuse("column ", cells_.size(), " is longer than 1 MB");
@@ -100,7 +144,7 @@ class Records {
       if (*p != separator_ && *p != '\t') break;
     }
     if (more_ && end - p < 2) return false;
-    if ((*p == '\0' && p != end) || (all_bits != 0 && !is_utf8({start, p}))) {
+    if ((*p == '\0' && p != end) || ((met & not_ascii) != 0 && !is_utf8({start, p}))) {
       refuse("the text is not UTF-8; name its encoding, as in --encoding windows-1252 or ",
              "--encoding utf-16, or save it as CSV in UTF-8");
     }
@@ -109,6 +153,24 @@ class Records {
     next_line_ = line_ + breaks_ + 1;
     unescape();
     return true;
+  }
+
+  /// Cuts whole cells up to a quote, the row's end or a byte that is not ASCII, 64 bytes at a time.
+  /// Returns where the next cell starts.
+  const char* cut_plain(const char* from, const char* end) {
+    const char* const limit = from + std::min(most_cell_bytes, end - from);
+    for (const char* block = from; limit - block >= 64; block += 64) {
+      const Marks marks = find_marks(block, separator_);
+      std::uint64_t ends = marks.separators & (marks.special - 1) & ~marks.special;
+      cells_.resize(cells_.size() + std::popcount(ends));
+      for (auto cell = cells_.end() - std::popcount(ends); ends != 0; ends &= ends - 1) {
+        const char* const last = block + std::countr_zero(ends);
+        *cell++ = {after_blanks(from), last};
+        from = last + 1;
+      }
+      if (marks.special != 0) break;
+    }
+    return from;
   }
 
   /// Returns where the cell ends, or null if more text is needed.
@@ -131,8 +193,8 @@ class Records {
     if (p == end && more_) return nullptr;
     if (p == end) unclosed();
     const std::string_view cell(quote + 1, p++);
-    while (cells::is_blank(*p) && !stops_[static_cast<unsigned char>(*p)]) ++p;
-    if (!stops_[static_cast<unsigned char>(*p)]) unclosed();
+    while (cells::is_blank(*p) && !stops(*p)) ++p;
+    if (!stops(*p)) unclosed();
     if (doubled) escaped_.push_back(cells_.size());
     cells_.push_back(cell);
     return p;
@@ -140,13 +202,11 @@ class Records {
 
   /// Copies the cells that hold doubled quotes, with single ones.
   void unescape() {
-    if (unescaped_.size() < escaped_.size()) unescaped_.resize(escaped_.size());
-    for (std::size_t i = 0; i < escaped_.size(); ++i) {
-      std::string_view& cell = cells_[escaped_[i]];
-      unescaped_[i].clear();
-      for (std::size_t c = 0; c < cell.size(); c += cell[c] == '"' ? 2 : 1)
-        unescaped_[i] += cell[c];
-      cell = unescaped_[i];
+    for (const std::size_t place : escaped_) {
+      const std::string_view cell = cells_[place];
+      std::string& copy = unescaped_.emplace_back();
+      for (std::size_t c = 0; c < cell.size(); c += cell[c] == '"' ? 2 : 1) copy += cell[c];
+      cells_[place] = copy;
     }
   }
 
@@ -156,13 +216,14 @@ class Records {
   bool more_ = true;
   bool streaming_ = false;
   char separator_ = ',';
-  std::array<bool, 256> stops_{};
+  std::array<unsigned char, 256> kinds_{};
+  std::function<void()> before_reuse_;
   Index line_ = 0;
   Index next_line_ = 1;
   Index breaks_ = 0;
   std::vector<std::string_view> cells_;
   std::vector<std::size_t> escaped_;
-  std::vector<std::string> unescaped_;
+  std::deque<std::string> unescaped_;
 };
 
 }  // namespace troupe::csv
