@@ -3,29 +3,14 @@
 #include <benchmark/benchmark.h>
 
 #include <cstdlib>
-#include <numeric>
-#include <vector>
 
-#include "troupe/io/image_folder.hpp"
+#include "images.hpp"
 #include "troupe/troupe.hpp"
 
 namespace troupe::bench {
 namespace {
 
-/// The first images of a folder's training set.
-Dataset images(const char* folder, int count) {
-  std::vector<int> rows(count);
-  std::iota(rows.begin(), rows.end(), 0);
-  return read_labelled(find_image_files(folder).train.value()).dataset().subset(rows);
-}
-
-const Dataset& fashion() {
-  const char* folder = std::getenv("TROUPE_FASHION_MNIST");
-  static const Dataset data = images(folder ? folder : "/usr/share/datasets/fashion-mnist", 27'000);
-  return data;
-}
-
-/// The same images as floats, one grey level brighter.
+/// Images as floats, one grey level brighter.
 Dataset without_zeros(const Dataset& data) {
   const auto pixels = data.inputs().view().bytes;
   const Eigen::Map<const ByteMatrix> x(pixels.data, data.size(), pixels.cols);
@@ -33,32 +18,48 @@ Dataset without_zeros(const Dataset& data) {
                         data.targets().col(0).head(data.size()).cast<int>());
 }
 
-Dataset quadrants(Index rows, Index features) {
+Matrix normal(Index rows, Index features) {
   Matrix x(rows, features);
   Draws<float> draws{Stream(0), 0, normal_quantiles().data()};
   for (; draws.position < x.size(); ++draws.position) x.data()[draws.position] = draws.normal();
+  return x;
+}
+
+Dataset quadrants(Index rows, Index features) {
+  const Matrix x = normal(rows, features);
   return classification(x, (x.col(0).array() * x.col(1).array() > 0).cast<int>());
 }
 
-/// Times whole batches only, after one epoch that warms the caches.
+/// Times whole batches in the second to sixth epochs of a run, as the peers' scripts do.
 void time_steps(benchmark::State& state, const Network<Cpu>& network, const Dataset& data,
                 const AnyOptimizer& optimizer, Index batch) {
-  const auto whole = data.rows().begin() + data.size() / batch * batch;
-  Trainer trainer(network, data.subset({data.rows().begin(), whole}), optimizer, {.batch = batch});
-  trainer.start_epoch();
-  while (trainer.steps_left() > 0) trainer.step();
-  for ([[maybe_unused]] auto iteration : state) {
-    if (trainer.steps_left() == 0) {
-      trainer.finish_epoch();
+  const Index steps = data.size() / batch;
+  const Dataset whole = data.subset({data.rows().begin(), data.rows().begin() + steps * batch});
+  while (state.KeepRunningBatch(5 * steps)) {
+    state.PauseTiming();
+    Trainer trainer(network, whole, optimizer, {.epochs = 200, .batch = batch});
+    for (int epoch = 0; epoch < 6; ++epoch) {
+      if (epoch == 1) state.ResumeTiming();
       trainer.start_epoch();
+      while (trainer.steps_left() > 0) trainer.step();
+      trainer.finish_epoch();
     }
-    trainer.step();
   }
 }
 
 void time_ensemble(benchmark::State& state, const Dataset& data, Index members, Index batch) {
   time_steps(state, Ensemble{members, Sequential{Dense{100}, Relu{}}, Kwta{}}, data,
              Sgd{.rate = 0.1F, .momentum = 0.9F, .weight_decay = 1e-5F}, batch);
+}
+
+/// On noise with labels in turn, as in benchmarks/peers/cnn.py.
+void time_cnn(benchmark::State& state, double width, ImageShape image, int steps) {
+  constexpr int batch = 128;
+  Eigen::VectorXi labels(steps * batch);
+  for (int row = 0; row < labels.size(); ++row) labels[row] = row % 10;
+  time_steps(state, cnn(width, ProbablyOut{.group = 2}),
+             classification(images(normal(labels.size(), image.size()), image), labels), Adam{},
+             batch);
 }
 
 void add(const char* name, void (*run)(benchmark::State&)) {
@@ -70,7 +71,7 @@ void add(const char* name, void (*run)(benchmark::State&)) {
   add("ensemble/fashion", [](State& state) { time_ensemble(state, fashion(), 5, 100); });
   if (std::getenv("TROUPE_MNIST") != nullptr) {
     add("ensemble/mnist", [](State& state) {
-      static const Dataset data = images(std::getenv("TROUPE_MNIST"), 27'000);
+      static const Dataset data = first_images(std::getenv("TROUPE_MNIST"), 27'000);
       time_ensemble(state, data, 5, 100);
     });
   }
@@ -83,6 +84,10 @@ void add(const char* name, void (*run)(benchmark::State&)) {
     const Bagged layer{Dense{128}, SingleOut{.group = 4}};
     time_steps(state, Sequential{layer, layer}, fashion(), Adam{}, 128);
   });
+  add("cnn/0.25", [](State& state) { time_cnn(state, 0.25, {32, 32, 3}, 8); });
+  add("cnn/0.5", [](State& state) { time_cnn(state, 0.5, {32, 32, 3}, 4); });
+  add("cnn/1", [](State& state) { time_cnn(state, 1, {32, 32, 3}, 2); });
+  add("cnn/grey", [](State& state) { time_cnn(state, 0.25, {28, 28, 1}, 8); });
   return true;
 }();
 
