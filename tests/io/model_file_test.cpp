@@ -164,6 +164,18 @@ TEST_CASE("A full disk or a kill while saving leaves the old file") {
   CHECK((killed ? WTERMSIG(status) == SIGKILL : WEXITSTATUS(status) == 7 && folder.count() == 1));
   save(model, path);
   CHECK(folder.read("model") == bytes_of(ensemble()));
+  CHECK(folder.count() == 1);
+}
+
+TEST_CASE("Two writers of one path leave each other's temporary files alone") {
+  const Folder folder;
+  AtomicFile first(folder / "file");
+  first.write("first");
+  write_atomically(folder / "file", "second");
+  CHECK(folder.read("file") == "second");
+  first.commit();
+  CHECK(folder.read("file") == "first");
+  CHECK(folder.count() == 1);
 }
 
 TEST_CASE("Saving keeps permissions and follows links") {

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <functional>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -17,7 +20,8 @@ namespace troupe {
 
 /// Writes a file whole or not at all: to a temporary one beside it, which takes its place on
 /// `commit`. A replaced file keeps its permissions, a symbolic link is followed, and a device or
-/// pipe is written to directly.
+/// pipe is written to directly. A temporary file is locked while in use, so the next writer of the
+/// same path can tell one that a kill left behind, and removes it.
 class AtomicFile {
  public:
   explicit AtomicFile(std::filesystem::path path) : path_(std::move(path)), target_(path_) {
@@ -32,11 +36,17 @@ class AtomicFile {
     while (std::filesystem::is_symlink(target_)) {
       target_ = target_.parent_path() / std::filesystem::read_symlink(target_);
     }
+    const std::size_t mark = std::hash<std::string>{}(target_.filename().string());
     for (int attempt = 0; descriptor_ < 0; ++attempt) {
-      temporary_ = target_.parent_path() / message(".troupe-", ::getpid(), '-', attempt, ".tmp");
+      temporary_ = target_.parent_path() / message(".troupe-", mark, '-', attempt, ".tmp");
+      remove_if_abandoned();
       descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                            replaces_ ? 0600 : 0666);
       check(descriptor_ >= 0 || errno == EEXIST);
+      if (descriptor_ < 0) continue;
+      // Until it is locked, another writer may take it for abandoned. Without locks, none does.
+      const bool taken = ::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+      if (taken || !is_temporary(descriptor_)) close();
     }
   }
 
@@ -44,8 +54,8 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
 
   ~AtomicFile() {
-    if (descriptor_ >= 0) ::close(descriptor_);
     if (!temporary_.empty()) ::unlink(temporary_.c_str());
+    if (descriptor_ >= 0) ::close(descriptor_);
   }
 
   void write(std::string_view bytes) {
@@ -64,15 +74,29 @@ class AtomicFile {
       ::fchmod(descriptor_, old_.st_mode & 0777);
     }
     check(::fsync(descriptor_) == 0);
-    close();
     check(::rename(temporary_.c_str(), target_.c_str()) == 0);
     temporary_.clear();
+    close();
     // This makes the new name outlast a power cut. The file is whole whether or not it works.
     const int folder = ::open((target_.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC);
     if (folder >= 0) ::fsync(folder), ::close(folder);
   }
 
  private:
+  bool is_temporary(int descriptor) const {
+    struct stat opened {};
+    struct stat named {};
+    return ::fstat(descriptor, &opened) == 0 && ::lstat(temporary_.c_str(), &named) == 0 &&
+           opened.st_ino == named.st_ino;
+  }
+
+  void remove_if_abandoned() const {
+    const int left = ::open(temporary_.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (left < 0) return;
+    if (::flock(left, LOCK_EX | LOCK_NB) == 0 && is_temporary(left)) ::unlink(temporary_.c_str());
+    ::close(left);
+  }
+
   void close() { check(::close(std::exchange(descriptor_, -1)) == 0); }
 
   void check(bool succeeded) const {
