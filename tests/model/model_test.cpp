@@ -1,4 +1,5 @@
 #include <cmath>
+#include <future>
 #include <thread>
 #include <vector>
 
@@ -168,6 +169,40 @@ TEST_CASE("Eight threads share one model") {
     for (std::thread& thread : threads) thread.join();
     CHECK(right == std::vector(8, 3));
   }
+}
+
+TEST_CASE("Several threads train and predict in bulk at once, and share the workers") {
+  const Dataset data = clouds(400, features, 4);
+  const Matrix x = noise(3000, features, 2);
+  const Ensemble network{3, Sequential{Bagged{Dense{90}, SingleOut{}}, Dense{60}, Relu{}}, Kwta{}};
+  const auto work = [&](int threads) {
+    const Model model = fit(network, data, Adam{}, {.epochs = 2, .batch = 200}, Cpu(threads));
+    return model.predict(x, Cpu(threads));
+  };
+  const Matrix expected = work(1);
+  CHECK(same_bits(work(4), expected));
+  auto first = std::async(std::launch::async, work, 2);
+  auto second = std::async(std::launch::async, work, 5);
+  CHECK(same_bits(work(3), expected));
+  CHECK(same_bits(first.get(), expected));
+  CHECK(same_bits(second.get(), expected));
+}
+
+TEST_CASE("Outputs that overflow are an error that names the row") {
+  const auto heavy = [](Index members, Index rows, Index cols) {
+    const auto fours = [](View to) { std::fill_n(to.data, to.rows * to.stride, 4.0F); };
+    return Operation(Affine{},
+                     {Tensor(members, rows, cols, fours), Tensor(members, 1, cols, fours)});
+  };
+  ModelParts parts{.features = 2, .labels = {0, 1}, .members = {heavy(3, 2, 2)}};
+  SECTION("after the head") { parts.head = {Operation(Mean{}), Operation(Softmax{})}; }
+  SECTION("in the gate") { parts.gate = {heavy(1, 2, 3)}; }
+  SECTION("in an expert") { parts.gate = {Operation(Softmax{}), heavy(1, 2, 3)}; }
+  const Model model(parts);
+  Matrix x = noise(20'000, 2);
+  x.row(19'000).setConstant(3e38F);
+  CHECK_THROWS_WITH(model.predict(x, Cpu(2)), says("the outputs for row 19000 "));
+  CHECK_THROWS_AS(model.member_outputs(x), Overflow);
 }
 
 TEST_CASE("Prediction names bad input") {

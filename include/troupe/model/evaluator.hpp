@@ -12,6 +12,16 @@
 
 namespace troupe {
 
+/// What prediction throws at a row that is finite, but whose outputs are not.
+struct Overflow : Error {
+  Index row;
+
+  explicit Overflow(Index input_row)
+      : Error(message("predict: the outputs for row ", input_row, " (counting from 0) overflow; ",
+                      "expected inputs of the size that the model was trained on")),
+        row(input_row) {}
+};
+
 /// Runs a model's operations on a device, a block of rows at a time.
 ///
 /// A device other than `Cpu` needs `apply(operation, tensors, x, y)`.
@@ -46,12 +56,15 @@ class Evaluator {
   void run_all(SampleView x, std::span<const int> rows, bool combine, View out) {
     ConstView values = run(members_, stage(x, rows));
     if (combine) values = run(head_, values);
-    device_.download(run(units_, values), out.middle_rows(rows[0], std::ssize(rows)));
+    out = out.middle_rows(rows[0], std::ssize(rows));
+    device_.download(run(units_, values), out);
+    expect_finite(out.joined(), rows);
   }
 
   /// The member that the gate picks for each row.
   std::span<const int> route(SampleView x, std::span<const int> rows) {
     const ConstView scores = fetch(run(gate_, stage(x, rows)));
+    expect_finite(scores, rows);
     for (Index r = 0; r < scores.rows; ++r) {
       const float* row = scores.row(0, r);
       experts_[r] = static_cast<int>(std::max_element(row, row + scores.cols) - row);
@@ -70,6 +83,7 @@ class Evaluator {
       if (chosen_.empty()) continue;
       const ConstView values =
           fetch(run(units_, run(head_, run(members_, stage(x, chosen_), member))));
+      expect_finite(values, chosen_);
       for (Index r = 0; r < values.rows; ++r) {
         std::copy_n(values.row(0, r), values.cols, out.row(0, chosen_[r]));
       }
@@ -87,6 +101,12 @@ class Evaluator {
     std::vector<ConstView> tensors;
   };
   using Stages = std::vector<Stage>;
+
+  static void expect_finite(ConstView outputs, std::span<const int> rows) {
+    for (Index r = 0; r < outputs.rows; ++r) {
+      if (find_not_finite(outputs.row(0, r), outputs.cols) != nullptr) throw Overflow(rows[r]);
+    }
+  }
 
   ConstView run(const Stages& stages, ConstView x, Index member = all) {
     for (const Stage& step : stages) {

@@ -17,7 +17,8 @@ struct Score {
   double accuracy = 0;
 };
 
-/// Scores a model on a subset of the data that it was trained on.
+/// Scores a model on a subset of the data that it was trained on. If an output overflows, the
+/// loss is infinite.
 inline Score score(const Model& model, const Dataset& data, Workspace& workspace) {
   constexpr Index block = 512;
   Matrix x(std::min(block, data.size()), data.features());
@@ -28,7 +29,11 @@ inline Score score(const Model& model, const Dataset& data, Workspace& workspace
     const Index count = std::min(block, data.size() - first);
     const auto rows = std::span(data.rows()).subspan(first, count);
     cpu::gather(one_thread, data.inputs().view(), rows, 1, view_of(x).top(count));
-    model.predict(x.topRows(count), predictions.topRows(count), workspace);
+    try {
+      model.predict(x.topRows(count), predictions.topRows(count), workspace);
+    } catch (const Overflow&) {
+      return {.loss = std::numeric_limits<double>::infinity()};
+    }
     for (Index i = 0; i < count; ++i) {
       const float* predicted = &predictions(i, 0);
       const float* target = &data.targets()(rows[i], 0);
