@@ -5,6 +5,7 @@
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "troupe/io/image_folder.hpp"
+#include "troupe/io/sample_reader.hpp"
 
 namespace troupe::test {
 namespace {
@@ -97,6 +98,41 @@ TEST_CASE("Integer labels are classes, and floats are quantities") {
                     says("32 bits"));
   CHECK_THROWS_WITH(targets_of(idx({1, 2}, "ab")).labels(), says("one-hot"));
   CHECK_THROWS_WITH(targets_of(images), says("dimensions is 3"));
+}
+
+TEST_CASE("An array read in blocks is the array read whole") {
+  const bool fortran = GENERATE(false, true);
+  const bool packed = GENERATE(false, true);
+  std::vector<double> values(7 * 6);
+  std::iota(values.begin(), values.end(), 0);
+  const Folder folder;
+  const auto file = [&](const std::string& more = "") {
+    const std::string bytes = npy("<f8", "(7, 2, 3)", elements<double>(values) + more, fortran);
+    return packed ? folder.write_gzip("x", bytes) : folder.write("x", bytes);
+  };
+  const auto in_blocks = [](const std::string& path) {
+    std::vector<SampleArray> blocks;
+    SampleReader reader(path);
+    while (auto block = reader.next(3)) blocks.push_back(std::move(*block));
+    return blocks;
+  };
+  const SampleArray whole = read_samples(InputFile(file()));
+  const std::vector<SampleArray> blocks = in_blocks(file());
+  REQUIRE(blocks.size() == (fortran && packed ? 1U : 3U));
+  const float* expected = whole.inputs.view().floats.data;
+  for (const SampleArray& block : blocks) {
+    const ConstView found = block.inputs.view().floats;
+    CHECK(block.inputs.image() == ImageShape{2, 3, 1});
+    CHECK(std::equal(found.data, found.data + found.size(), expected));
+    expected += found.size();
+  }
+  CHECK(expected == whole.inputs.view().floats.data + values.size());
+
+  CHECK_THROWS_WITH(in_blocks(file("?")), says("more bytes than its header"));
+  values.back() = 1e300;
+  CHECK_THROWS_WITH(in_blocks(file()), says("row 6, column 5 of the samples is inf"));
+  values.pop_back();
+  CHECK_THROWS_WITH(in_blocks(file()), says("cut short"));
 }
 
 TEST_CASE("What is not an array of numbers is refused with its cause") {

@@ -112,8 +112,8 @@ MatrixOf<T> from_fortran_order(const MatrixOf<T>& stored, const std::vector<Inde
 
 }  // namespace arrays
 
-/// Reads the elements that follow a header, a sample a row, and closes the file. `T` is `float`,
-/// `double` or, if the header `holds_bytes`, `unsigned char`.
+/// Reads the elements that follow a header, a sample a row. `T` is `float`, `double` or,
+/// if the header `holds_bytes`, `unsigned char`.
 template <class T>
 MatrixOf<T> read_values(InputFile& file, const ArrayHeader& header) {
   const Index count = arrays::checked_count(file, header, sizeof(T));
@@ -131,7 +131,6 @@ MatrixOf<T> read_values(InputFile& file, const ArrayHeader& header) {
       arrays::with_stored_type(file, header, read);
     }
   }
-  file.close();
   // With as many elements as before, this keeps them.
   values.resize(header.shape[0], count / header.shape[0]);
   if (header.fortran_order) return arrays::from_fortran_order(values, header.shape);

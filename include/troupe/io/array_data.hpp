@@ -103,8 +103,8 @@ inline ImageShape image_of(const std::string& name, const std::vector<Index>& sh
        "channels, as x.transpose(0, 2, 3, 1) gives in NumPy, or flat rows");
 }
 
-inline SampleArray read_samples(InputFile file) {
-  const ArrayHeader header = read_array_header(file);
+/// Reads the next samples, as many as `header` has. `first` came before them.
+inline SampleArray read_samples(InputFile& file, const ArrayHeader& header, Index first) {
   const ImageShape image = image_of(file.name(), header.shape);
   const auto shaped = [&](Inputs x) {
     return SampleArray{file.name(), image ? images(std::move(x), image) : std::move(x)};
@@ -115,17 +115,25 @@ inline SampleArray read_samples(InputFile file) {
   }
   Matrix values = read_values<float>(file, header);
   for (Index row = 0; row < values.rows(); ++row) {
-    expect_finite_row(file.name(), "the samples", view_of(values), row);
+    expect_finite_row(file.name(), "the samples", view_of(values), row, first);
   }
   return shaped(std::move(values));
+}
+
+inline SampleArray read_samples(InputFile file) {
+  SampleArray samples = read_samples(file, read_array_header(file), 0);
+  file.close();
+  return samples;
 }
 
 inline TargetArray read_targets(InputFile file) {
   const ArrayHeader header = read_array_header(file);
   expect(header.shape.size() <= 2, file.name(), "the number of dimensions", header.shape.size(),
          "1 or 2 for labels. Does it hold the samples?");
-  return {file.name(), read_values<double>(file, header),
-          header.kind == 'f' ? Task::regression : Task::classification};
+  TargetArray targets{file.name(), read_values<double>(file, header),
+                      header.kind == 'f' ? Task::regression : Task::classification};
+  file.close();
+  return targets;
 }
 
 struct LabelledArrays {
