@@ -33,6 +33,7 @@ struct GatedArgmax {
 
   template <class Device>
   Trainable<Device> build(Builder<Device>& builder, const Members<Device>& members) const {
+    builder.note({{"GatedArgmax hard", hard}});
     const Shape scores{1, members.output.members};
     return {hard, members.another(builder, scores.width), builder.batch(scores),
             builder.batch(scores)};

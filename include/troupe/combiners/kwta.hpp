@@ -49,6 +49,7 @@ struct Kwta {
   Trainable build(Builder<Device>& builder, const Members<Device>& members) const {
     expect_fraction("Kwta", "keep", keep);
     expect(delay >= 0, "Kwta", "delay", delay, "0 or more epochs");
+    builder.note({{"Kwta keep", keep}, {"Kwta delay", delay}});
     const Shape one{1, members.output.width};
     return {.delay = delay,
             .mix = Dense{one.width}.build(builder, Join::shape(members.output, {})),

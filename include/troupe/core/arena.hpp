@@ -52,6 +52,12 @@ class Arena {
     return values;
   }
 
+  /// The values themselves for 0, and from 1 up each of an optimizer's slots for them.
+  Panels slot_of(Panels values, Index slot) const {
+    values.whole.data += slot * pitch_;
+    return values;
+  }
+
   Index pitch() const { return pitch_; }
 
   /// The parameters from the start of a region to the last of all.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "troupe/core/arena.hpp"
+#include "troupe/core/notes.hpp"
 #include "troupe/core/random.hpp"
 #include "troupe/core/tensor.hpp"
 
@@ -51,6 +52,9 @@ template <class Device>
 struct Ledger {
   Arena<Device> arena;
   std::vector<Parameter> parameters;
+  /// The values of the same, with no matrix cut into pieces.
+  std::vector<Panels> matrices;
+  Notes notes;
   std::vector<std::function<void(Device&, int epochs_done)>> after_epoch;
 };
 
@@ -115,6 +119,12 @@ class Builder {
     if (ledger_.arena.allocated()) ledger_.after_epoch.push_back(std::move(action));
   }
 
+  /// Records settings that the folded model will not show.
+  void note(const Notes& notes) {
+    if (!ledger_.arena.allocated()) return;
+    for (const auto& one : notes) ledger_.notes.push_back(one);
+  }
+
  private:
   template <class T>
   BasicView<T> lay_out(typename Arena<Device>::Region region, Index members, Index rows, Index cols,
@@ -145,6 +155,7 @@ class Builder {
       }
     });
     device_.upload(drawn.view(), value);
+    ledger_.matrices.push_back(value);
     const Arena<Device>& arena = ledger_.arena;
     const auto list = [&](Index, Index, View piece) {
       ledger_.parameters.push_back({piece, arena.gradient_of(piece)});

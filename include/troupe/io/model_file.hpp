@@ -1,6 +1,6 @@
 #pragma once
 
-// `save` and `load`. The format is described in docs/files.md.
+// `save` and `load`. The format is described in docs/formats.md.
 
 #include <zlib.h>
 
@@ -23,7 +23,14 @@ namespace troupe {
 
 namespace model_file {
 
-inline constexpr int version = 1;
+/// A kind of file. Checkpoints are the other.
+struct Format {
+  const char* name;
+  const char* noun;
+  int version;
+};
+
+inline constexpr Format format{"troupe", "model", 1};
 
 /// A model's lists of operations, under their names in the file.
 inline constexpr std::array<std::pair<const char*, Operations ModelParts::*>, 4> lists{
@@ -57,21 +64,25 @@ inline Json store(ConstView values, const std::string& name, Safetensors& file) 
   return {{"name", name}, {"shape", shape}};
 }
 
+inline Json store(const std::vector<Tensor>& tensors, const std::string& name, Safetensors& file) {
+  Json all = Json::array();
+  for (const Tensor& tensor : tensors) {
+    all.push_back(store(tensor.view(), message(name, '.', all.size()), file));
+  }
+  return all;
+}
+
 inline Json store(const Operation& operation, const std::string& name, Safetensors& file) {
   Json settings = Json::object();
   for (const auto& [key, value] : operation.settings()) {
     expect(std::isfinite(value), operation.name(), key.c_str(), value, "a finite number to save");
     settings[key] = value;
   }
-  Json tensors = Json::array();
-  for (const Tensor& tensor : operation.tensors()) {
-    tensors.push_back(store(tensor.view(), message(name, '.', tensors.size()), file));
-  }
+  const Json tensors = store(operation.tensors(), name, file);
   return {{"operation", operation.name()}, {"settings", settings}, {"tensors", tensors}};
 }
 
-inline Safetensors encode(const ModelParts& parts) {
-  Safetensors file;
+inline Json store(const ModelParts& parts, const std::string& prefix, Safetensors& file) {
   Json description = {{"task", parts.task == Task::regression ? "regression" : "classification"},
                       {"features", parts.features},
                       {"input_scale", parts.input_scale},
@@ -84,25 +95,42 @@ inline Safetensors encode(const ModelParts& parts) {
   for (const auto& [name, list] : lists) {
     Json& operations = description[name] = Json::array();
     for (const Operation& operation : parts.*list) {
-      operations.push_back(store(operation, message(name, '.', operations.size()), file));
+      operations.push_back(store(operation, message(prefix, name, '.', operations.size()), file));
     }
   }
-  file.metadata = {{"format", "troupe"},
-                   {"version", std::to_string(version)},
+  return description;
+}
+
+inline void seal(Safetensors& file, Format kind, const Json& description) {
+  file.metadata = {{"format", kind.name},
+                   {"version", std::to_string(kind.version)},
                    {"description", description.dump()}};
   file.metadata["checksum"] = checksum(file);
+}
+
+inline Safetensors encode(const ModelParts& parts) {
+  Safetensors file;
+  seal(file, format, store(parts, "", file));
   return file;
 }
 
+inline void write(const Safetensors& contents, const std::filesystem::path& path) {
+  AtomicFile file(path);
+  file.write(contents.header());
+  file.write(contents.data);
+  file.commit();
+}
+
 /// Reads a file that is ours, of our version, and whole.
-inline Safetensors read_verified(InputFile& input) {
-  Safetensors file = Safetensors::read_header(input);
-  if (file.metadata["format"] != "troupe") {
-    fail(input.name(), "is a safetensors file, but not a troupe model");
+inline Safetensors read_verified(InputFile& input, Format kind) {
+  Safetensors file = Safetensors::read_header(input, kind.noun);
+  if (const std::string& found = file.metadata["format"]; found != kind.name) {
+    fail(input.name(), "is a safetensors file, but not a troupe ", kind.noun,
+         found.empty() ? "" : ": its format is " + found);
   }
-  if (file.metadata["version"] != std::to_string(version)) {
-    fail(input.name(), "its format version is ", file.metadata["version"], "; expected ", version,
-         ". A newer troupe may read it");
+  if (file.metadata["version"] != std::to_string(kind.version)) {
+    fail(input.name(), "its format version is ", file.metadata["version"], "; expected ",
+         kind.version, ". A newer troupe may read it");
   }
   file.read_data(input);
   if (!file.metadata.contains("description") || file.metadata["checksum"] != checksum(file)) {
@@ -164,59 +192,87 @@ Restorers restorers(const std::tuple<BuiltIn...>&) {
   return all;
 }
 
-inline Model decode(InputFile& input, const Restorers& known) {
-  Safetensors file = read_verified(input);
-  const Json json = parse_json(file.metadata["description"], input.name(), "its description");
-  const JsonField description(json, input.name(), "description");
+/// A verified file, from which the parts that it describes are taken one by one.
+class Source {
+ public:
+  Source(InputFile& input, Format kind, const Restorers& known)
+      : name_(input.name()),
+        known_(known),
+        file_(read_verified(input, kind)),
+        json_(parse_json(file_.metadata["description"], name_, "its description")) {}
 
-  const std::string& task = description["task"].text();
-  description["task"].require(task == "classification" || task == "regression",
-                              "classification or regression");
-  ModelParts parts{.task = task == "regression" ? Task::regression : Task::classification,
-                   .features = description["features"].integer(1, largest_size),
-                   .input_scale = setting<float>(description["input_scale"])};
-  for (const JsonField& label : description["labels"].list()) {
-    parts.labels.push_back(setting<int>(label));
+  JsonField description() const { return {json_, name_, "description"}; }
+
+  std::vector<Tensor> take_tensors(const JsonField& list) {
+    std::vector<Tensor> tensors;
+    for (const JsonField& field : list.list()) tensors.push_back(take_tensor(field, file_));
+    return tensors;
   }
-  if (description.has("label_names")) parts.label_names = description["label_names"].texts();
-  if (description.has("image")) {
-    const std::vector<Index> sides = description["image"].integers(1, largest_size);
-    description["image"].require(sides.size() == 3, "a height, a width and a number of channels");
-    parts.image = {sides[0], sides[1], sides[2]};
-  }
-  if (description.has("table")) parts.table = restore_table(description["table"]);
-  for (const auto& [list_name, list] : lists) {
-    for (const JsonField& field : description[list_name].list()) {
-      const std::string& name = field["operation"].text();
-      if (!known.contains(name)) {
-        fail(input.name(), "uses the unknown operation \"", name,
-             "\"; a program that defines it can read the file with load<ItsType>(path)");
-      }
-      std::vector<Tensor> tensors;
-      for (const JsonField& one : field["tensors"].list())
-        tensors.push_back(take_tensor(one, file));
-      (parts.*list).push_back(known.at(name)(field["settings"], std::move(tensors)));
+
+  Model take_model(const JsonField& description) {
+    ModelParts parts = take_parts(description);
+    try {
+      return Model(std::move(parts));
+    } catch (const Error& error) {
+      fail(name_, error.what());
     }
   }
-  if (!file.tensors.empty()) {
-    fail(input.name(), "no operation uses its tensor ", file.tensors.begin()->first);
+
+  void expect_all_taken() const {
+    if (file_.tensors.empty()) return;
+    fail(name_, "no operation uses its tensor ", file_.tensors.begin()->first);
   }
-  try {
-    return Model(std::move(parts));
-  } catch (const Error& error) {
-    fail(input.name(), error.what());
+
+ private:
+  ModelParts take_parts(const JsonField& description) {
+    const std::string& task = description["task"].text();
+    description["task"].require(task == "classification" || task == "regression",
+                                "classification or regression");
+    ModelParts parts{.task = task == "regression" ? Task::regression : Task::classification,
+                     .features = description["features"].integer(1, largest_size),
+                     .input_scale = setting<float>(description["input_scale"])};
+    for (const JsonField& label : description["labels"].list()) {
+      parts.labels.push_back(setting<int>(label));
+    }
+    if (description.has("label_names")) parts.label_names = description["label_names"].texts();
+    if (description.has("image")) {
+      const std::vector<Index> sides = description["image"].integers(1, largest_size);
+      description["image"].require(sides.size() == 3, "a height, a width and a number of channels");
+      parts.image = {sides[0], sides[1], sides[2]};
+    }
+    if (description.has("table")) parts.table = restore_table(description["table"]);
+    for (const auto& [list_name, list] : lists) {
+      for (const JsonField& field : description[list_name].list()) {
+        const std::string& name = field["operation"].text();
+        if (!known_.contains(name)) {
+          fail(name_, "uses the unknown operation \"", name,
+               "\"; a program that defines it can read the file with load<ItsType>(path)");
+        }
+        const std::vector<Tensor> tensors = take_tensors(field["tensors"]);
+        (parts.*list).push_back(known_.at(name)(field["settings"], tensors));
+      }
+    }
+    return parts;
   }
+
+  std::string name_;
+  const Restorers& known_;
+  Safetensors file_;
+  Json json_;
+};
+
+inline Model decode(InputFile& input, const Restorers& known) {
+  Source source(input, format, known);
+  Model model = source.take_model(source.description());
+  source.expect_all_taken();
+  return model;
 }
 
 }  // namespace model_file
 
 /// Writes a model, whole or not at all. The same model always gives the same bytes.
 inline void save(const Model& model, const std::filesystem::path& path) {
-  const Safetensors contents = model_file::encode(model.parts());
-  AtomicFile file(path);
-  file.write(contents.header());
-  file.write(contents.data);
-  file.commit();
+  model_file::write(model_file::encode(model.parts()), path);
 }
 
 /// Reads a model that may use the operations `Own` beside ours.

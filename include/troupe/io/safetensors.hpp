@@ -53,12 +53,12 @@ struct Safetensors {
     return std::string(reinterpret_cast<const char*>(&length), sizeof length) + text;
   }
 
-  /// Reads and checks the header, and no more.
-  static Safetensors read_header(InputFile& file) {
+  /// Reads and checks the header, and no more. `noun` is what the file should be.
+  static Safetensors read_header(InputFile& file, const char* noun) {
     std::uint64_t length = 0;
     file.read_exactly(&length, sizeof length, "its header");
     if (length > largest_header || (!file.peek(1).empty() && file.peek(1) != "{")) {
-      fail(file.name(), "is not a model; expected a safetensors file");
+      fail(file.name(), "is not a ", noun, "; expected a safetensors file");
     }
     const Json json = parse_json(file.read_string(static_cast<Index>(length), "its header"),
                                  file.name(), "its header");

@@ -28,6 +28,7 @@ struct Augment {
     expect_image("Augment", input.image, input.width);
     expect(shift >= 0 && shift < std::min(input.image.height, input.image.width), "Augment",
            "shift", shift, "0 or more, and less than the image's sides");
+    builder.note({{"shift", shift}, {"flip", flip}});
     return {InputLayer::at("Augment", builder, input), shift, flip, builder.stream()};
   }
 };

@@ -55,6 +55,8 @@ struct Bagged {
     expect_size("Bagged", "the sampler's nodes()", group);
     const int interval = average_every.value_or(std::clamp(builder.plan().epochs / 10, 1, 20));
     expect_size("Bagged", "average_every", interval);
+    builder.note(notes_of(sampler));
+    builder.note({{"group", group}, {"average_every", interval}});
 
     auto groups = layer.build_groups(builder, input, sampler);
     groups.absorb_relu();

@@ -21,6 +21,7 @@ struct Dropout {
   template <class Device>
   auto build(Builder<Device>& builder, Shape input) const {
     expect_below_one("Dropout", "rate", rate);
+    builder.note({{builder.has_parameters() ? "dropout" : "input dropout", rate}});
     return Sampling<Dropout>{input, *this, builder.stream()};
   }
 };

@@ -49,13 +49,18 @@ inline Shape shape_after(const Operations& operations, Shape input) {
   return input;
 }
 
+inline bool all_finite(const Tensor& tensor) {
+  const ConstView values = tensor.view().joined();
+  for (Index row = 0; row < values.rows; ++row) {
+    if (find_not_finite(values.row(0, row), values.cols) != nullptr) return false;
+  }
+  return true;
+}
+
 inline bool all_finite(const Operations& operations) {
   for (const Operation& operation : operations) {
     for (const Tensor& tensor : operation.tensors()) {
-      const ConstView values = tensor.view().joined();
-      for (Index row = 0; row < values.rows; ++row) {
-        if (find_not_finite(values.row(0, row), values.cols) != nullptr) return false;
-      }
+      if (!all_finite(tensor)) return false;
     }
   }
   return true;

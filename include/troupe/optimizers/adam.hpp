@@ -25,6 +25,14 @@ struct Adam {
     expect_not_negative("Adam", "weight_decay", weight_decay);
   }
 
+  Notes notes() const {
+    return {{"beta1", beta1},
+            {"beta2", beta2},
+            {"epsilon", epsilon},
+            {"weight_decay", weight_decay},
+            {"decoupled", decoupled}};
+  }
+
   struct Rule {
     float beta1, beta2, epsilon, step_size, decay, shrink;
 

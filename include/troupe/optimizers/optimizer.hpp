@@ -6,6 +6,7 @@
 
 #include "troupe/core/error.hpp"
 #include "troupe/core/lanes.hpp"
+#include "troupe/core/notes.hpp"
 #include "troupe/core/step.hpp"
 
 namespace troupe {
@@ -18,6 +19,7 @@ class Cpu;
 ///     static constexpr int slots;        // numbers remembered for each weight
 ///     Rule at(Tick) const;               // the formula for one step
 ///     void validate() const;             // optional; throws
+///     Notes notes() const;               // optional; its other settings
 ///
 /// `rule(V& weight, V gradient, State<V, slots>& state)` is a template on the lane type.
 template <class T>
@@ -33,6 +35,7 @@ struct AnyOptimizerOn {
   float rate = 0;
   int slots = 0;
   typename Device::Update update;
+  Notes notes;
 
   template <class T>
   AnyOptimizerOn(const T& optimizer) {  // NOLINT(google-explicit-constructor)
@@ -44,6 +47,7 @@ struct AnyOptimizerOn {
       rate = optimizer.rate;
       slots = T::slots;
       update = Device::compile(optimizer);
+      notes = notes_of(optimizer);
     }
   }
 };

@@ -18,6 +18,8 @@ struct Sgd {
     expect_not_negative("Sgd", "weight_decay", weight_decay);
   }
 
+  Notes notes() const { return {{"momentum", momentum}, {"weight_decay", weight_decay}}; }
+
   TROUPE_FORMULA Sgd at(Tick tick) const { return {tick.rate, momentum, weight_decay}; }
 
   template <class V>

@@ -14,6 +14,8 @@ struct ProbablyOut {
     expect_fraction("ProbablyOut", "keep", keep);
   }
 
+  Notes notes() const { return {{"ProbablyOut keep", keep}}; }
+
   TROUPE_FORMULA int nodes() const { return group; }
   TROUPE_FORMULA float mean() const { return static_cast<float>(keep); }
 

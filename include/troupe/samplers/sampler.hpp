@@ -3,6 +3,7 @@
 #include <concepts>
 #include <type_traits>
 
+#include "troupe/core/notes.hpp"
 #include "troupe/core/operation.hpp"
 #include "troupe/core/random.hpp"
 

@@ -15,6 +15,8 @@ struct ScaleOut {
     expect_fraction("ScaleOut", "keep", keep);
   }
 
+  Notes notes() const { return {{"ScaleOut group", group}, {"ScaleOut keep", keep}}; }
+
   TROUPE_FORMULA static int nodes() { return 1; }
   TROUPE_FORMULA float mean() const { return static_cast<float>(group) * static_cast<float>(keep); }
 

@@ -11,28 +11,16 @@
 #include "troupe/data/split.hpp"
 #include "troupe/train/schedule.hpp"
 #include "troupe/train/score.hpp"
+#include "troupe/train/state.hpp"
 #include "troupe/train/trainer.hpp"
 
 namespace troupe {
 
-struct EpochReport {
-  /// From 1.
-  int epoch;
-  /// Taken so far.
-  std::int64_t steps;
-  /// Of the epoch's last step.
-  float rate;
-  double training_loss;
-  std::optional<Score> validation;
-  /// Whether `fit` would return this epoch's model if it stopped now.
-  bool best;
-  Index trained_parameters;
-};
-
 enum class Next { go_on, stop };
 
 /// What makes one epoch's validation better than another's. Loss is steadier on few rows.
-enum class Best { accuracy, loss };
+/// With `last`, validation only reports.
+enum class Best { accuracy, loss, last };
 
 struct FitOptions {
   int epochs = 20;
@@ -53,8 +41,46 @@ struct FitOptions {
   Best best = Best::accuracy;
   /// Called before each step.
   std::function<void(const Progress&)> on_step{};
-  /// Called after each epoch.
+  /// Called after each epoch, and on resuming for each epoch that the checkpoint holds.
   std::function<Next(const EpochReport&)> on_epoch{};
+  /// Saves the run as it goes, and resumes it: `checkpoint(path)` from troupe/io/checkpoint.hpp.
+  Checkpoint checkpoint{};
+};
+
+/// The finished epochs of a run, and what follows from them.
+struct History {
+  const FitOptions& options;
+  std::vector<EpochReport> reports{};
+  /// As `Progress` has them.
+  std::vector<double> losses{};
+  EpochReport best{};
+  std::optional<Model> best_model{};
+  bool finished = false;
+
+  bool is_best(Score scored) const {
+    const auto rank = [&](Score of) {
+      return std::pair(options.best == Best::accuracy ? of.accuracy : 0, -of.loss);
+    };
+    return !best.validation || options.best == Best::last || rank(scored) > rank(*best.validation);
+  }
+
+  void add(const EpochReport& report) {
+    reports.push_back(report);
+    losses.push_back(report.validation ? report.validation->loss : report.training_loss);
+    if (report.best) best = report;
+    finished = (options.on_epoch && options.on_epoch(report) == Next::stop) ||
+               (options.patience && report.epoch - best.epoch >= *options.patience) ||
+               report.epoch >= options.epochs;
+  }
+
+  /// Callbacks that keep count of something end up where they were.
+  void restore(const FitState& saved) {
+    best_model = saved.best_model;
+    for (EpochReport report : saved.history) {
+      report.restored = true;
+      add(report);
+    }
+  }
 };
 
 /// Trains a network and returns the model of its best epoch: by default the one with the highest
@@ -88,16 +114,22 @@ Model fit(const std::type_identity_t<Network<Device>>& network, const Dataset& d
     return scored;
   };
 
-  std::vector<double> losses;
-  std::optional<Model> best_model;
-  Score best;
-  int best_epoch = 0;
-  for (int epoch = 0; epoch < options.epochs; ++epoch) {
+  History history{options};
+  Keeper keeper;
+  if (options.checkpoint) {
+    keeper = options.checkpoint({data, options, trainer.model(), trainer.notes()});
+  }
+  if (keeper.saved) trainer.restore(keeper.saved->trainer), history.restore(*keeper.saved);
+  keeper.saved.reset();
+  const auto save = [&] { keeper.save({trainer.state(), history.reports, history.best_model}); };
+
+  const std::int64_t steps = trainer.steps_per_epoch() * options.epochs;
+  for (int epoch = static_cast<int>(history.reports.size()); !history.finished; ++epoch) {
     trainer.start_epoch();
-    Progress now{trainer.rate(), 0,     trainer.steps_left() * options.epochs, epoch,
-                 options.epochs, losses};
+    Progress now{trainer.rate(), 0, steps, epoch, options.epochs, history.losses};
     float rate = 0;
     while (trainer.steps_left() > 0) {
+      if (keeper.due && keeper.due()) save();
       now.step = trainer.steps();
       if (options.on_step) options.on_step(now);
       rate = options.schedule(now);
@@ -105,21 +137,15 @@ Model fit(const std::type_identity_t<Network<Device>>& network, const Dataset& d
     }
     EpochReport report{epoch + 1, trainer.steps(), rate, trainer.finish_epoch(), {},
                        true,      parameters};
-
     if (validates) {
       Model model = trainer.model();
-      const Score scored = report.validation.emplace(checked_score(model, validation));
-      const auto rank = [&](Score of) {
-        return std::pair(options.best == Best::accuracy ? of.accuracy : 0, -of.loss);
-      };
-      report.best = !best_model || rank(scored) > rank(best);
-      if (report.best) best_model = std::move(model), best = scored, best_epoch = epoch;
+      report.best = history.is_best(report.validation.emplace(checked_score(model, validation)));
+      if (report.best) history.best_model = std::move(model);
     }
-    losses.push_back(report.validation ? report.validation->loss : report.training_loss);
-    if (options.on_epoch && options.on_epoch(report) == Next::stop) break;
-    if (options.patience && epoch - best_epoch >= *options.patience) break;
+    history.add(report);
   }
-  if (best_model) return *best_model;
+  if (keeper.save) save();
+  if (history.best_model) return *history.best_model;
   Model last = trainer.model();
   const auto counts = [&](int row) { return data.weight(row) > 0; };
   checked_score(last, data.subset({*std::ranges::find_if(data.rows(), counts)}));

@@ -38,6 +38,12 @@ Model fit_twice(const std::type_identity_t<Network<Device>>& network, const Data
       static_cast<int>(std::min<double>(std::ceil(stretch * best_epoch), options.epochs));
   second.validation = 0;
   second.patience.reset();
+  if (options.checkpoint) {
+    second.checkpoint = [&](Setup setup) {
+      ++setup.run;
+      return options.checkpoint(std::move(setup));
+    };
+  }
   return fit(network, data, optimizer, second, std::move(device));
 }
 

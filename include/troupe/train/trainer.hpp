@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -9,6 +10,7 @@
 #include "troupe/combiners/ensemble.hpp"
 #include "troupe/model.hpp"
 #include "troupe/optimizers/optimizer.hpp"
+#include "troupe/train/state.hpp"
 #include "troupe/train/targets.hpp"
 
 namespace troupe {
@@ -68,6 +70,7 @@ class Trainer {
     begin();
   }
 
+  Index steps_per_epoch() const { return divide_up(data_.size(), options_.batch); }
   Index steps_left() const { return divide_up(rows_left_, options_.batch); }
 
   /// Trains on the epoch's next batch. It allocates nothing, and does not wait for the device.
@@ -91,15 +94,14 @@ class Trainer {
 
   /// Returns the mean training loss of the epoch's steps. Throws if one was not finite.
   double finish_epoch() {
-    const Index rows = std::ssize(order_) - rows_left_;
+    const Index rows = rows_done();
     if (rows == 0) fail("Trainer::finish_epoch", "no step was taken; expected at least one");
-    const Tally tally = device_.finish_epoch();
-    if (tally.diverged_at >= 0) diverged("the loss", tally.diverged_at + 1);
+    const double loss = summed_loss();
     order_.clear();
     rows_left_ = 0;
     ++epochs_;
     for (const auto& action : ledger_.after_epoch) action(device_, epochs_);
-    return tally.loss / static_cast<double>(rows);
+    return loss / static_cast<double>(rows);
   }
 
   /// Stores the next batch's gradient in `parameters()` and returns its loss. Nothing is updated,
@@ -124,6 +126,46 @@ class Trainer {
     built_.members.fold(device_, parts.members);
     if (!all_finite(parts)) diverged("a weight", steps_);
     return Model(std::move(parts));
+  }
+
+  /// A copy of where training stands, between any two steps. Throws if it has diverged.
+  TrainerState state() {
+    TrainerState state{{}, steps_, epochs_, resumed_rows_, resumed_loss_};
+    if (rows_done() > 0) state.rows = rows_done(), state.loss = summed_loss();
+    for (const Panels& matrix : ledger_.matrices) {
+      std::vector<Tensor>& tensors = state.parameters.emplace_back();
+      for (int slot = 0; slot <= optimizer_.slots; ++slot) {
+        tensors.push_back(snapshot(device_, ledger_.arena.slot_of(matrix, slot)));
+      }
+      if (!all_finite(tensors[0])) diverged("a weight", steps_);
+    }
+    return state;
+  }
+
+  /// Takes on the state of a trainer like this one. If that was inside an epoch, the next
+  /// `start_epoch` leaves out the rows that were done.
+  void restore(const TrainerState& state) {
+    expect_fits(state);
+    for (std::size_t i = 0; i < state.parameters.size(); ++i) {
+      for (Index slot = 0; const Tensor& tensor : state.parameters[i]) {
+        device_.upload(tensor.view(), ledger_.arena.slot_of(ledger_.matrices[i], slot++));
+      }
+    }
+    order_.clear();
+    rows_left_ = 0;
+    steps_ = state.steps;
+    epochs_ = state.epochs;
+    trained_in_ = state.rows > 0 ? epochs_ : std::max(epochs_ - 1, 0);
+    resumed_rows_ = state.rows;
+    resumed_loss_ = state.loss;
+  }
+
+  /// What the optimizer and the policies say of themselves.
+  Notes notes() const {
+    Notes all = ledger_.notes;
+    all.emplace_back("rate", rate());
+    for (const auto& one : optimizer_.notes) all.push_back(one);
+    return all;
   }
 
   /// In the device's memory, in the order in which the members and then the combiner made them.
@@ -190,12 +232,48 @@ class Trainer {
 
   /// A loop that leaves out `finish_epoch` would otherwise repeat one order and never average.
   void finish_any_epoch() {
-    if (rows_left_ < std::ssize(order_)) finish_epoch();
+    if (rows_done() > 0) finish_epoch();
   }
 
   void begin() {
-    rows_left_ = std::ssize(order_);
-    device_.start_epoch(order_);
+    const Index done = resumed_rows_;
+    if (done > std::ssize(order_)) {
+      const std::size_t rows = std::exchange(order_, {}).size();
+      fail("Trainer", "the epoch has ", rows, " rows; expected the ", done, " restored or more");
+    }
+    rows_left_ = std::ssize(order_) - done;
+    device_.start_epoch(std::span(order_).subspan(static_cast<std::size_t>(done)));
+    device_.resume(steps_, {resumed_loss_});
+    resumed_rows_ = 0;
+    resumed_loss_ = 0;
+  }
+
+  Index rows_done() const { return std::ssize(order_) - rows_left_; }
+
+  double summed_loss() {
+    const Tally tally = device_.finish_epoch();
+    if (tally.diverged_at >= 0) diverged("the loss", tally.diverged_at + 1);
+    return tally.loss;
+  }
+
+  void expect_fits(const TrainerState& state) const {
+    constexpr const char* name = "Trainer::restore";
+    const auto least = std::min<std::int64_t>({state.steps, state.epochs, state.rows});
+    expect(least >= 0, name, "a count", least, "0 or more");
+    if (state.parameters.size() != ledger_.matrices.size()) {
+      fail(name, "there are ", state.parameters.size(), " parameters; expected ",
+           ledger_.matrices.size());
+    }
+    for (std::size_t i = 0; i < state.parameters.size(); ++i) {
+      const std::vector<Tensor>& tensors = state.parameters[i];
+      if (std::ssize(tensors) != 1 + optimizer_.slots) {
+        fail(name, "a parameter has ", tensors.size(), " tensors; expected ", 1 + optimizer_.slots);
+      }
+      const View own = ledger_.matrices[i].whole;
+      for (const Tensor& tensor : tensors) {
+        expect_tensor(name, "parameter", tensor.view(), own.members, own.rows, own.cols);
+      }
+    }
   }
 
   Index next_rows() const {
@@ -215,6 +293,9 @@ class Trainer {
   std::int64_t steps_ = 0;
   int epochs_ = 0;
   int trained_in_ = 0;
+  /// From `restore` until the epoch starts.
+  Index resumed_rows_ = 0;
+  double resumed_loss_ = 0;
 };
 
 }  // namespace troupe

@@ -1,0 +1,141 @@
+#pragma once
+
+// What a checkpoint records of a run's data and options, to tell it from any other.
+
+#include <zlib.h>
+
+#include <array>
+#include <charconv>
+#include <map>
+#include <string>
+
+#include "troupe/train/fit.hpp"
+
+namespace troupe::checkpoint_file {
+
+/// Texts by name. They are compared and shown, never parsed.
+using Facts = std::map<std::string, std::string>;
+
+struct Identity {
+  Facts data;
+  Facts options;
+};
+
+/// The shortest text that tells a number from every other.
+inline std::string exactly(double value) {
+  std::array<char, 32> text{};
+  const auto single = static_cast<float>(value);
+  return {text.data(), double{single} == value
+                           ? std::to_chars(text.begin(), text.end(), single).ptr
+                           : std::to_chars(text.begin(), text.end(), value).ptr};
+}
+
+/// The CRC-32 of the values that `of(row)` spans, over the set's rows.
+template <class Of>
+std::string checksum_of_rows(const Dataset& data, const Of& of) {
+  uLong crc = 0;
+  for (const int row : data.rows()) {
+    const auto values = of(row);
+    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(values.data()),
+                  values.size() * sizeof values[0]);
+  }
+  return std::to_string(crc);
+}
+
+inline Facts facts_of(const Dataset& data) {
+  const auto checksum = [&](auto view) {
+    return checksum_of_rows(data, [&](int row) { return std::span(view.row(0, row), view.cols); });
+  };
+  const SampleView x = data.inputs().view();
+  const auto* labels = reinterpret_cast<const Bytef*>(data.labels().data());
+  Facts facts{
+      {"rows", message(data.size())},
+      {"features", message(data.features())},
+      {"input scale", exactly(data.inputs().scale())},
+      {"checksum of inputs", x.floats ? checksum(x.floats) : checksum(x.bytes)},
+      {"checksum of targets", checksum(view_of(data.targets()))},
+      {"checksum of labels", message(crc32_z(0, labels, data.labels().size() * sizeof(int)))},
+      {"checksum of row weights",
+       checksum_of_rows(data, [&](int row) { return std::array{data.weight(row)}; })}};
+  if (const ImageShape image = data.inputs().image()) facts["image"] = describe(image);
+  return facts;
+}
+
+inline std::string outline(const Operations& operations) {
+  std::string text;
+  for (const Operation& operation : operations) {
+    text += message(text.empty() ? "" : ", ", operation.name());
+    for (const auto& [name, value] : operation.settings()) {
+      text += message(' ', name, '=', exactly(value));
+    }
+    if (operation.tensors().empty()) continue;
+    const ConstView weights = operation.tensors()[0].view();
+    text += message(' ', weights.rows, 'x', weights.cols);
+  }
+  return text;
+}
+
+inline std::string outline(const Schedule& schedule) {
+  if (schedule.target<Constant>() != nullptr) return "Constant";
+  if (const auto* plateau = schedule.target<Plateau>()) {
+    return message("Plateau ", plateau->patience, ' ', exactly(plateau->factor), ' ',
+                   exactly(plateau->floor));
+  }
+  if (const auto* decay = schedule.target<LinearDecay>()) {
+    return "LinearDecay " + exactly(decay->warm_up);
+  }
+  const auto* phases = schedule.target<Phases>();
+  if (phases == nullptr) return "the program's own";
+  std::string text = "Phases";
+  for (const float factor : phases->factors) text += ' ' + exactly(factor);
+  return text;
+}
+
+inline Identity identity_of(const Setup& setup) {
+  const FitOptions& given = setup.options;
+  const ModelParts& network = setup.untrained.parts();
+  Facts options{
+      {"epochs", message(given.epochs)},
+      {"batch", message(given.batch)},
+      {"seed", message(given.seed)},
+      {"validation", exactly(given.validation)},
+      {"oversample", message(given.oversample)},
+      {"schedule", outline(given.schedule)},
+      {"initialization", given.initialization == Initialization::xavier ? "xavier" : "fan_in"},
+      {"label_smoothing", exactly(given.label_smoothing)},
+      {"best", given.best == Best::loss ? "loss" : "accuracy"},
+      {"members", message(setup.untrained.members())},
+      {"layers", outline(network.members)},
+      {"head", outline(network.head)}};
+  if (given.patience) options["patience"] = message(*given.patience);
+  if (given.clip) options["clip"] = exactly(*given.clip);
+  for (const auto& [name, value] : setup.notes) {
+    std::string& text = options[name];
+    text += message(text.empty() ? "" : ", ", exactly(value));
+  }
+  return {facts_of(setup.data), std::move(options)};
+}
+
+/// Such as "seed was 1 and is now 2", for each fact that differs.
+inline std::string differences(Facts then, Facts now) {
+  for (const auto& fact : then) now.emplace(fact.first, "not set");
+  std::string text;
+  for (const auto& [name, value] : now) {
+    const std::string& before = then.emplace(name, "not set").first->second;
+    if (before == value) continue;
+    text += message(text.empty() ? "" : "; ", name, " was ", before, " and is now ", value);
+  }
+  return text;
+}
+
+inline void expect_same(const std::string& file, const Identity& then, const Identity& now) {
+  const std::string data = differences(then.data, now.data);
+  const std::string options = differences(then.options, now.options);
+  if (data.empty() && options.empty()) return;
+  const bool both = !data.empty() && !options.empty();
+  fail(file, "is the checkpoint of a run with other ", data.empty() ? "" : "data (" + data + ')',
+       both ? " and other " : "", options.empty() ? "" : "options (" + options + ')',
+       ". Repeat that run to resume it, or name another file");
+}
+
+}  // namespace troupe::checkpoint_file

@@ -1,0 +1,78 @@
+#pragma once
+
+// Where a run stands, as plain values. troupe/io/checkpoint.hpp keeps them in a file.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "troupe/core/notes.hpp"
+#include "troupe/train/score.hpp"
+
+namespace troupe {
+
+/// All that a `Trainer` has learned and counted. It is the same for every device, and has no
+/// random state: each draw follows from the seed and the position.
+struct TrainerState {
+  /// For each parameter its unfolded values, then each of the optimizer's slots.
+  std::vector<std::vector<Tensor>> parameters{};
+  /// Completed.
+  std::int64_t steps = 0;
+  int epochs = 0;
+  /// Of the epoch after those: the rows trained on, and the sum of their losses.
+  Index rows = 0;
+  double loss = 0;
+};
+
+struct EpochReport {
+  /// From 1.
+  int epoch;
+  /// Taken so far.
+  std::int64_t steps;
+  /// Of the epoch's last step.
+  float rate;
+  double training_loss;
+  std::optional<Score> validation;
+  /// Whether `fit` would return this epoch's model if it stopped now.
+  bool best;
+  Index trained_parameters;
+  /// Whether it comes from a checkpoint, and so was reported before.
+  bool restored = false;
+};
+
+/// All that `fit` needs to carry on.
+struct FitState {
+  TrainerState trainer{};
+  std::vector<EpochReport> history{};
+  /// Of the last epoch that was `best`, if rows are held out for validation.
+  std::optional<Model> best_model{};
+};
+
+struct FitOptions;
+
+/// What tells one run from another.
+struct Setup {
+  const Dataset& data;
+  const FitOptions& options;
+  /// The network before its first step.
+  Model untrained;
+  Notes notes;
+  /// From 1, where a recipe fits more than once.
+  int run = 1;
+};
+
+/// What keeps the state of one run.
+struct Keeper {
+  /// Where to carry on from.
+  std::optional<FitState> saved{};
+  /// Asked before each step.
+  std::function<bool()> due{};
+  /// Called when `due`, and at the end. It may throw to stop the run.
+  std::function<void(FitState)> save{};
+};
+
+/// Called once before training. It throws if what it holds is from another run.
+using Checkpoint = std::function<Keeper(Setup)>;
+
+}  // namespace troupe
