@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <chrono>
 #include <cstdio>
 #include <exception>
 #include <span>
@@ -14,14 +13,13 @@
 
 #include "cuda/harness/testing.hpp"
 #include "support/kwta_reference.hpp"
+#include "timing.hpp"
 #include "troupe/cuda/kwta.hpp"
 
 using namespace troupe;
 using cuda::check;
 
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 /// 256 MB in and as much out, which is ten times the L2 cache of an H100.
 constexpr Index most_values = Index{1} << 26;
@@ -138,17 +136,10 @@ class Bench {
     const auto graph = test::capture(stream(), [&] {
       for (int i = 0; i < repeats; ++i) work();
     });
-    std::array<double, 7> times{};
-    for (double& time : times) {
-      const auto start = Clock::now();
+    benchmarks::report(workload, task.name(), who, repeats, [&] {
       check(cudaGraphLaunch(graph.get(), stream()), "cudaGraphLaunch");
       wait();
-      time = std::chrono::duration<double, std::micro>(Clock::now() - start).count();
-    }
-    std::sort(times.begin(), times.end());
-    std::printf(R"({"workload": "%s", "case": "%s", "who": "%s", "us": %.2f})"
-                "\n",
-                workload, task.name().c_str(), who, times[times.size() / 2] / repeats);
+    });
   }
 
   test::Owned<cudaStream_t> stream_ = test::make_stream();

@@ -17,7 +17,7 @@ class Blas {
     handle_.reset(handle);
     // In this order, since setting the stream forgets the workspace.
     check(cublas().set_stream(handle, stream), "cublasSetStream");
-    check(cublas().set_workspace(handle, workspace_.as<void>(), workspace_bytes),
+    check(cublas().set_workspace(handle, workspace_.as<void>(), workspace_.bytes()),
           "cublasSetWorkspace");
     check(cublas().set_math_mode(handle, tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
           "cublasSetMathMode");
@@ -41,15 +41,12 @@ class Blas {
   }
 
  private:
-  /// What NVIDIA recommends for sm_90.
-  static constexpr Index workspace_bytes = Index{32} << 20;
-
-  static int narrow(Index size) {
-    expect_size("Cuda", "a side of a product", size);
-    return static_cast<int>(size);
+  /// What NVIDIA recommends.
+  static Index workspace_bytes() {
+    return Index{device_attribute(cudaDevAttrComputeCapabilityMajor) >= 9 ? 32 : 4} << 20;
   }
 
-  Memory workspace_{workspace_bytes};
+  Memory workspace_{workspace_bytes()};
   std::unique_ptr<std::remove_pointer_t<cublasHandle_t>, decltype(Cublas::destroy)> handle_{
       nullptr, cublas().destroy};
 };

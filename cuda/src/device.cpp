@@ -96,13 +96,18 @@ double Cuda::capacity() {
 
 Cuda::Memory Cuda::allocate(Index bytes) {
   Memory memory(bytes);
-  check(cudaMemsetAsync(memory.as<void>(), 0, static_cast<std::size_t>(bytes), stream()),
+  check(cudaMemsetAsync(memory.as<void>(), 0, static_cast<std::size_t>(bytes + Memory::slack),
+                        stream()),
         "cudaMemsetAsync");
   return memory;
 }
 
-void Cuda::upload(ConstView from, View to) { parts_->copy(from, to, cudaMemcpyHostToDevice); }
-void Cuda::download(ConstView from, View to) { parts_->copy(from, to, cudaMemcpyDeviceToHost); }
+void Cuda::upload(ConstView from, Panels to) {
+  parts_->copy(from, to.whole, cudaMemcpyHostToDevice);
+}
+void Cuda::download(ConstPanels from, View to) {
+  parts_->copy(from.whole, to, cudaMemcpyDeviceToHost);
+}
 
 void Cuda::load(SampleView inputs, float scale, ConstView targets) {
   Parts& parts = *parts_;
@@ -120,6 +125,11 @@ void Cuda::start_epoch(std::span<const int> order) {
   parts.put(order, parts.order.as<int>());
   const Tally nothing;
   parts.put<Tally>({&nothing, 1}, &parts.fixed()->tally);
+}
+
+void Cuda::resume(std::int64_t steps, Tally tally) {
+  parts_->replay.count_from(steps);
+  parts_->put<Tally>({&tally, 1}, &parts_->fixed()->tally);
 }
 
 void Cuda::replay(Index rows, float rate, const std::function<void()>& body) {
@@ -145,12 +155,12 @@ Tally Cuda::finish_epoch() {
 }
 
 void Cuda::gather(View x, View targets) {
-  cuda::Gather task = parts_->data;
-  task.order = parts_->order.as<int>();
-  task.first = &parts_->replay.position()->first_row;
-  task.x = x;
-  task.targets = targets;
-  parts_->queue().add(task, x.rows, {x, targets});
+  cuda::Batch batch = parts_->data;
+  batch.order = parts_->order.as<int>();
+  batch.first = &parts_->replay.position()->first_row;
+  batch.x = x;
+  batch.targets = targets;
+  cuda::gather(batch, parts_->queue().ready_for({x, targets}));
 }
 
 void Cuda::tally(ConstView losses) {

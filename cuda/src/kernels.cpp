@@ -34,7 +34,7 @@ void Cuda::Parts::multiply(const Product& given) {
   } else if (product.turned == Turned::a) {
     queue().add_sum(product);
   } else if (light(out.rows, row_values(out) * product.terms())) {
-    queue().add(product, out.rows, accesses);
+    queue().add(cuda::MultiplyRow(product), out.rows, accesses);
   } else {
     cuda::launch_tiles({&product, 1}, {}, queue().ready_for(accesses));
   }
@@ -58,8 +58,8 @@ void Cuda::clip(ParameterRun run, float limit) {
   cuda::clip(run, limit, parts_->fixed()->squares, stream());
 }
 
-void Cuda::affine(ConstView x, ConstView weights, ConstView bias, bool relu, View y) {
-  parts_->multiply({Turned::neither, x, weights, y, bias, relu});
+void Cuda::affine(ConstView x, ConstPanels weights, ConstView bias, bool relu, View y) {
+  parts_->multiply({Turned::neither, x, weights.whole, y, bias, relu});
 }
 
 void Cuda::bias_gradient(ConstView y, View dy, View gradient) {
@@ -72,17 +72,17 @@ void Cuda::bias_gradient(ConstView y, View dy, View gradient) {
   parts_->queue().add_sum(Product{Turned::a, ones, dy, gradient}.stacked());
 }
 
-void Cuda::input_gradient(ConstView dy, ConstView weights, View dx) {
-  parts_->multiply({Turned::b, dy, weights, dx});
+void Cuda::input_gradient(ConstView dy, ConstPanels weights, View dx) {
+  parts_->multiply({Turned::b, dy, weights.whole, dx});
 }
 
-void Cuda::weight_gradient(ConstView x, ConstView dy, View gradient) {
-  parts_->multiply({Turned::a, x, dy, gradient});
+void Cuda::weight_gradient(ConstView x, ConstView dy, Panels gradient) {
+  parts_->multiply({Turned::a, x, dy, gradient.whole});
 }
 
 void Cuda::kwta(ConstView x, View y, MaskView mask, Index k) {
   if (row_values(x) <= cuda::row_threads && light(x.rows, row_values(x) * x.cols)) {
-    return parts_->queue().add(cuda::Compete{x, y, mask, k}, x.rows, {x, y, mask});
+    return parts_->queue().add(cuda::Compete{x, y, mask, cuda::narrow(k)}, x.rows, {x, y, mask});
   }
   cuda::kwta(x, y, mask, k, parts_->queue().ready_for({x, y, mask}));
 }
@@ -94,12 +94,12 @@ void Cuda::kwta_gradient(ConstMaskView mask, ConstView dy, View dx) {
   cuda::kwta_gradient(mask, dy, dx, parts_->queue().ready_for({mask, dy, dx}));
 }
 
-void Cuda::sum_groups(ConstView nodes, float scale, View out) {
-  cuda::sum_groups(nodes, scale, out, parts_->queue().ready_for({nodes, out}));
+void Cuda::sum_groups(ConstPanels nodes, float scale, View out) {
+  cuda::sum_groups(nodes.whole, scale, out, parts_->queue().ready_for({nodes.whole, out}));
 }
 
-void Cuda::average_groups(View nodes, Index group) {
-  cuda::average_groups(nodes, group, parts_->queue().ready_for({nodes}));
+void Cuda::average_groups(Panels nodes, Index group) {
+  cuda::average_groups(nodes.whole, group, parts_->queue().ready_for({nodes.whole}));
 }
 
 void Cuda::softmax(ConstView x, View y) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "blas.hpp"
+#include "branch.hpp"
 #include "queue.hpp"
 #include "replay.hpp"
 #include "scratch.hpp"
@@ -52,8 +53,9 @@ struct Cuda::Parts {
   Memory fixed_memory{sizeof(Fixed)};
   Memory inputs, targets, order;
   cuda::Scratch scratch;
+  cuda::Branch branch{options.tf32};
   /// The training data; a step adds the rest.
-  cuda::Gather data{};
+  cuda::Batch data{};
 };
 
 }  // namespace troupe

@@ -1,8 +1,43 @@
 #pragma once
 
+#include <limits>
+
+#include "troupe/core/error.hpp"
 #include "troupe/core/view.hpp"
 
 namespace troupe::cuda {
+
+inline int narrow(Index size) {
+  expect(size <= std::numeric_limits<int>::max(), "Cuda", "the size of a matrix", size,
+         "less than 2^31");
+  return static_cast<int>(size);
+}
+
+/// A view with sizes of 32 bits. In a small kernel, wider index arithmetic is most of the work.
+template <class T>
+struct Compact {
+  T* data = nullptr;
+  int members = 0;
+  int rows = 0;
+  int cols = 0;
+  int member_stride = 0;
+  int stride = 0;
+
+  Compact() = default;
+
+  template <class U>
+  Compact(BasicView<U> view)  // NOLINT(google-explicit-constructor)
+      : data(view.data),
+        members(narrow(view.members)),
+        rows(narrow(view.rows)),
+        cols(narrow(view.cols)),
+        member_stride(narrow(view.member_stride)),
+        stride(narrow(view.stride)) {}
+
+  TROUPE_FORMULA T* row(int m, int r) const {
+    return data + Index{m} * member_stride + Index{r} * stride;
+  }
+};
 
 /// Which factor of a product is used transposed.
 enum class Turned { neither, a, b };
@@ -16,7 +51,7 @@ struct Product {
   ConstView bias{};
   bool relu = false;
 
-  TROUPE_FORMULA Index terms() const { return turned == Turned::a ? a.rows : a.cols; }
+  Index terms() const { return turned == Turned::a ? a.rows : a.cols; }
 
   double multiply_adds() const {
     return static_cast<double>(out.size()) * static_cast<double>(terms());

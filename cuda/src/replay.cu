@@ -63,7 +63,9 @@ void Replay::catch_up() {
 const Position* Replay::position() {
   if (recording_ != nullptr) return recording_;
   catch_up();
+  // A kernel that starts early reads its position at once, so that must be in place already.
   write({{next_}});
+  check(cudaStreamSynchronize(stream_), "waiting for the GPU");
   return positions_.as<Position>();
 }
 

@@ -34,6 +34,8 @@ class Replay {
   /// Forgets what was recorded, since a step may depend on its epoch.
   void start_epoch();
 
+  void count_from(std::int64_t steps) { next_.tick.step = steps; }
+
   void step(Index rows, float rate, const Body& body);
 
   /// Launches the steps that wait, unless one is being recorded.

@@ -7,6 +7,7 @@
 #include "rows.hpp"
 #include "troupe/core/formulas.hpp"
 #include "troupe/core/ranking.hpp"
+#include "troupe/cuda/elementwise.cuh"
 #include "warp.cuh"
 
 namespace troupe::cuda {
@@ -15,26 +16,31 @@ namespace {
 __device__ int thread() { return static_cast<int>(threadIdx.x); }
 __device__ int lane() { return thread() % warp_size; }
 
-/// Calls `body(member, column)` for each value in a row of `view`.
+/// Calls `body(i)` for each value in a row of `view`, whose members lie side by side.
 template <class Body>
-__device__ void for_each_value(ConstView view, const Body& body) {
-  const auto cols = static_cast<unsigned>(view.cols);
-  const auto count = static_cast<unsigned>(view.members) * cols;
-  for (unsigned i = threadIdx.x; i < count; i += row_threads) body(i / cols, i % cols);
+__device__ void for_each_value(Compact<float> view, const Body& body) {
+#pragma unroll 1
+  for (int i = thread(); i < view.members * view.cols; i += row_threads) body(i);
 }
 
 /// Gives each member to a whole warp.
 template <class Body>
-__device__ void for_each_member(ConstView view, const Body& body) {
-  for (int m = thread() / warp_size; m < view.members; m += row_threads / warp_size) body(m);
+__device__ void for_each_member(int members, const Body& body) {
+#pragma unroll 1
+  for (int m = thread() / warp_size; m < members; m += row_threads / warp_size) body(m);
 }
 
-/// The sum of `term(i)` for i below `count`, by a whole warp.
-template <class Term>
-__device__ float warp_sum(Index count, const Term& term) {
-  float sum = 0;
+/// Shares the numbers below `count` among the lanes of a warp.
+template <class Body>
+__device__ void for_each_in_warp(int count, const Body& body) {
 #pragma unroll 1
-  for (int i = lane(); i < count; i += warp_size) sum += term(i);
+  for (int i = lane(); i < count; i += warp_size) body(i);
+}
+
+template <class Term>
+__device__ float warp_sum(int count, const Term& term) {
+  float sum = 0;
+  for_each_in_warp(count, [&](int i) { sum += term(i); });
   return sum_of_lanes(sum);
 }
 
@@ -44,131 +50,123 @@ struct Shares {
   float largest = -INFINITY;
   float sum;
 
-  __device__ Shares(const float* values, Index count) : x(values) {
-#pragma unroll 1
-    for (int i = lane(); i < count; i += warp_size) largest = fmaxf(largest, x[i]);
+  __device__ Shares(const float* values, int count) : x(values) {
+    for_each_in_warp(count, [&](int i) { largest = fmaxf(largest, x[i]); });
     largest = across_lanes(largest, [](float a, float b) { return fmaxf(a, b); });
     sum = warp_sum(count, [&](int i) { return expf(x[i] - largest); });
   }
 
-  __device__ float operator()(Index i) const { return expf(x[i] - largest) / sum; }
+  __device__ float operator()(int i) const { return expf(x[i] - largest) / sum; }
 };
 
-__device__ void run(const Product& product, Index r) {
-  const int cols = static_cast<int>(product.out.cols);
-  const int outputs = static_cast<int>(product.out.members) * cols;
-  const int terms = static_cast<int>(product.a.cols);
-  const bool turned = product.turned == Turned::b;
-  const int term_stride = turned ? 1 : static_cast<int>(product.b.stride);
-  const int col_stride = turned ? static_cast<int>(product.b.stride) : 1;
-  // Threads that have no output of their own help with the terms of another.
-  int shift = 0;
-  while (2 << shift <= min(terms, warp_size) && outputs << shift <= row_threads / 2) ++shift;
-  const int lanes = 1 << shift;
-  for (int first = 0; first < outputs; first += row_threads >> shift) {
-    const int output = first + (thread() >> shift);
-    const int m = min(output, outputs - 1) / cols;
-    const int c = min(output, outputs - 1) % cols;
-    const float* a = product.a.row(m, r);
-    const float* b = product.b.row(m, 0) + Index{c} * col_stride;
-    const float bias = product.bias ? product.bias(m, 0, c) : 0;
-    float sum = 0;
-    // Loads that wait together cost as much as one.
-    constexpr int together = 16;
-    for (int term = thread() & (lanes - 1); term < terms; term += together * lanes) {
-      float x[together];
-      float w[together];
+/// The sum of a[t] * b[t * stride] over the packs of terms at `first`, `first + step` and so on.
+/// Loads that wait together cost as much as one, so it starts those of several packs at once.
+template <int together, int pack>
+__device__ float dot(const float* a, const float* b, int stride, int first, int step, int terms) {
+  float sum = 0;
+#pragma unroll 1
+  for (; first < terms; first += together * step) {
+    Pack<pack> x[together];
+    Pack<pack> w[together];
 #pragma unroll
-      for (int i = 0; i < together; ++i) {
-        const int t = term + i * lanes;
-        x[i] = t < terms ? a[t] : 0;
-        w[i] = t < terms ? b[Index{t} * term_stride] : 0;
+    for (int i = 0; i < together; ++i) {
+      const int t = first + i * step;
+      x[i] = Pack<pack>::of([&](int j) { return t + j < terms ? (a + t)[j] : 0.0F; });
+      w[i] = t < terms ? Pack<pack>::load(b + Index{t} * stride) : Pack<pack>{};
+    }
+#pragma unroll
+    for (int i = 0; i < together; ++i) {
+      for (int j = 0; j < pack; ++j) {
+        if (j == 0 || first + i * step + j < terms) sum += x[i].lane[j] * w[i].lane[j];
       }
-#pragma unroll
-      for (int i = 0; i < together; ++i) sum += x[i] * w[i];
     }
+  }
+  return sum;
+}
+
+__device__ void run(const MultiplyRow& task, int r) {
+  const int cols = task.out.cols;
+  const int outputs = task.out.members * cols;
+  const int terms = task.a.cols;
+  const int lanes = 1 << task.shift;
+  const int part = thread() & (lanes - 1);
+  const int place = lane() >> task.shift;
+  // A warp goes round as a whole, for its shuffles.
+#pragma unroll 1
+  for (int i = thread() >> task.shift; i - place < outputs; i += row_threads >> task.shift) {
+    const auto output = static_cast<unsigned>(min(i, outputs - 1));
+    const int m = outputs == cols ? 0 : static_cast<int>(output / cols);
+    const int c = static_cast<int>(output) - m * cols;
+    const float* a = task.a.row(m, r);
+    const float* b = task.b.row(m, task.turned ? c : 0) + (task.turned ? 0 : c);
+    const int stride = task.turned ? 1 : task.b.stride;
+    const float bias = task.bias.data != nullptr ? task.bias.row(m, 0)[c] : 0;
+    float sum = task.fours           ? dot<3, 4>(a, b, 1, 4 * part, 4 * lanes, terms)
+                : terms <= 4 * lanes ? dot<4, 1>(a, b, stride, part, lanes, terms)
+                                     : dot<14, 1>(a, b, stride, part, lanes, terms);
     sum = sum_of_lanes(sum, lanes) + bias;
-    if (output < outputs && (thread() & (lanes - 1)) == 0) {
-      product.out(m, r, c) = product.relu ? Rectify{}(sum) : sum;
-    }
+    if (i < outputs && part == 0) task.out.row(m, r)[c] = task.relu ? Rectify{}(sum) : sum;
   }
-}
-
-template <class T>
-__device__ void copy_row(const T* from, float scale, View to, Index r) {
-  float* row = to.row(0, r);
-  for (Index c = thread(); c < to.cols; c += row_threads) {
-    row[c] = static_cast<float>(from[c]) * scale;
-  }
-}
-
-__device__ void run(const Gather& task, Index r) {
-  const int row = task.order[*task.first + r];
-  if (task.inputs.bytes) {
-    copy_row(task.inputs.bytes.row(0, row), task.scale, task.x, r);
-  } else {
-    copy_row(task.inputs.floats.row(0, row), task.scale, task.x, r);
-  }
-  copy_row(task.all_targets.row(0, row), 1, task.targets, r);
 }
 
 /// A value wins if fewer than k are ahead of it.
-__device__ void run(const Compete& task, Index r) {
-  const int cols = static_cast<int>(task.x.cols);
-  const int m = thread() / cols;
-  const int c = thread() % cols;
-  const bool present = m < task.x.members;
+__device__ void run(const Compete& task, int r) {
+  const int cols = task.x.cols;
+  const int i = thread();
+  const bool present = i < task.x.members * cols;
   float value = 0;
   int ahead = 0;
   if (present) {
-    const float* x = task.x.row(m, r);
+    const int c = i < cols ? i : i % cols;
+    const float* x = task.x.row(0, r) + (i - c);
     value = x[c];
     const int key = rank_key(__float_as_int(value));
-    for (int i = 0; i < cols; ++i) {
-      ahead += rank_key(__float_as_int(x[i])) + (i < c ? 1 : 0) > key ? 1 : 0;
+    for (int other = 0; other < cols; ++other) {
+      ahead += rank_key(__float_as_int(x[other])) + (other < c ? 1 : 0) > key ? 1 : 0;
     }
   }
   __syncthreads();  // `y` may be `x`.
   if (!present) return;
-  task.y(m, r, c) = ahead < task.k ? value : 0;
-  if (task.mask) task.mask(m, r, c) = ahead < task.k ? 1 : 0;
+  task.y.row(0, r)[i] = ahead < task.k ? value : 0;
+  if (task.mask.data != nullptr) task.mask.row(0, r)[i] = ahead < task.k ? 1 : 0;
 }
 
-__device__ void run(const PassToWinners& task, Index r) {
-  for_each_value(task.dx, [&](Index m, Index c) {
-    const float gradient = task.dy(m, r, c);
-    task.dx(m, r, c) = task.mask(m, r, c) != 0 ? gradient : 0;
+__device__ void run(const PassToWinners& task, int r) {
+  for_each_value(task.dx, [&](int i) {
+    const float gradient = task.dy.row(0, r)[i];
+    task.dx.row(0, r)[i] = task.mask.row(0, r)[i] != 0 ? gradient : 0;
   });
 }
 
-__device__ void run(const UndoRelu& task, Index r) {
-  for_each_value(task.dy, [&](Index m, Index c) {
-    task.dy(m, r, c) = RectifyGradient{}(task.y(m, r, c), task.dy(m, r, c));
-  });
+__device__ void run(const UndoRelu& task, int r) {
+  float* dy = task.dy.row(0, r);
+  for_each_value(task.dy, [&](int i) { dy[i] = RectifyGradient{}(task.y.row(0, r)[i], dy[i]); });
 }
 
-__device__ void run(const Normalise& task, Index r) {
-  for_each_member(task.y, [&](int m) {
+__device__ void run(const Normalise& task, int r) {
+  for_each_member(task.y.members, [&](int m) {
     const Shares share(task.x.row(m, r), task.x.cols);
-    for (int c = lane(); c < task.x.cols; c += warp_size) task.y(m, r, c) = share(c);
+    for_each_in_warp(task.x.cols, [&](int c) { task.y.row(m, r)[c] = share(c); });
   });
 }
 
 /// Writes the gradient times `scale`, and returns the loss.
-__device__ float cross_entropy(const float* logits, Index classes, int label, float smoothing,
+__device__ float cross_entropy(const float* logits, int classes, int label, float smoothing,
                                float scale, float* gradient) {
   const Shares share(logits, classes);
-  const float other = smoothing / static_cast<float>(classes);
-  const float expected = warp_sum(classes, [&](int c) {
-    const float truth = c == label ? 1 - smoothing + other : other;
-    const float logit = logits[c] - share.largest;
-    gradient[c] = (share(c) - truth) * scale;
-    return truth > 0 ? truth * logit : 0;
+  float expected = (1 - smoothing) * (logits[label] - share.largest);
+  float other = 0;
+  if (smoothing > 0) {
+    other = smoothing / static_cast<float>(classes);
+    expected += other * warp_sum(classes, [&](int c) { return logits[c] - share.largest; });
+  }
+  for_each_in_warp(classes, [&](int c) {
+    gradient[c] = (share(c) - (c == label ? 1 - smoothing + other : other)) * scale;
   });
   return logf(share.sum) - expected;
 }
 
-__device__ float squared_error(const float* outputs, Index count, const float* targets, float scale,
+__device__ float squared_error(const float* outputs, int count, const float* targets, float scale,
                                float* gradient) {
   return warp_sum(count, [&](int c) {
     const float error = outputs[c] - targets[c];
@@ -177,42 +175,45 @@ __device__ float squared_error(const float* outputs, Index count, const float* t
   });
 }
 
-__device__ void run(const ScoreOutputs& task, Index r) {
-  for_each_member(task.outputs, [&](int m) {
+__device__ void run(const ScoreOutputs& task, int r) {
+  for_each_member(task.outputs.members, [&](int m) {
     const bool regression = task.objective.task == Task::regression;
-    const Index cols = task.outputs.cols;
+    const int cols = task.outputs.cols;
     const float* outputs = task.outputs.row(m, r);
     const float* targets = task.targets.row(0, r);
     const float weight = targets[regression ? cols : 1];
-    const float scale = weight / static_cast<float>(task.outputs.rows);
+    const float scale = weight * (1 / static_cast<float>(task.outputs.rows));
     float* gradient = task.gradient.row(m, r);
     const float loss = regression ? squared_error(outputs, cols, targets, scale, gradient)
                                   : cross_entropy(outputs, cols, static_cast<int>(targets[0]),
                                                   task.objective.smoothing, scale, gradient);
-    if (lane() == 0) task.losses(m, r, 0) = weight * loss;
+    if (lane() == 0) *task.losses.row(m, r) = weight * loss;
   });
 }
 
-__device__ void run(const WeighExperts& task, Index r) {
-  const Index experts = task.scores.cols;
+__device__ void run(const WeighExperts& task, int r) {
+  const int experts = task.scores.cols;
   const Shares share(task.scores.row(0, r), experts);
   int best = INT_MAX;
-  for (int m = lane(); m < experts; m += warp_size) {
-    if (share.x[m] == share.largest) best = min(best, m);
-  }
+  for_each_in_warp(experts,
+                   [&](int m) { best = share.x[m] == share.largest ? min(best, m) : best; });
   best = across_lanes(best, [](int a, int b) { return min(a, b); });
-  const auto weight = [&](Index m) {
+  const auto weight_of = [&](int m) {
     if (!task.hard) return share(m);
     return m == best ? 1 / static_cast<float>(experts) : 0.0F;
   };
-  const float mixed = warp_sum(experts, [&](int m) { return weight(m) * task.losses(m, r, 0); });
+  const float mixed =
+      warp_sum(experts, [&](int m) { return weight_of(m) * *task.losses.row(m, r); });
   __syncthreads();  // Every warp has read the losses.
-  for_each_value(task.df, [&](Index m, Index c) { task.df(m, r, c) *= weight(m); });
-  for (Index m = thread(); m < experts; m += row_threads) {
-    const float excess = (task.losses(m, r, 0) - mixed) / static_cast<float>(task.scores.rows);
-    task.gradient(0, r, m) = task.hard ? 0 : weight(m) * excess;
-    task.losses(m, r, 0) *= weight(m);
-  }
+  for_each_member(experts, [&](int m) {
+    const float weight = weight_of(m);
+    for_each_in_warp(task.df.cols, [&](int c) { task.df.row(m, r)[c] *= weight; });
+    if (lane() != 0) return;
+    float& loss = *task.losses.row(m, r);
+    const float excess = (loss - mixed) / static_cast<float>(task.scores.rows);
+    task.gradient.row(0, r)[m] = task.hard ? 0 : weight * excess;
+    loss *= weight;
+  });
 }
 
 /// A variant that device code can visit.
@@ -221,17 +222,17 @@ struct Choice;
 
 template <class... Tasks>
 struct Choice<std::variant<Tasks...>> {
-  std::size_t index;
-  unsigned char bytes[std::max({sizeof(Tasks)...})];
+  alignas(16) unsigned char bytes[std::max({sizeof(Tasks)...})];
+  int index;
 
   void set(const std::variant<Tasks...>& task) {
-    index = task.index();
+    index = static_cast<int>(task.index());
     std::visit([&](const auto& chosen) { std::memcpy(bytes, &chosen, sizeof chosen); }, task);
   }
 
-  __device__ void run_on(Index r) const {
-    std::size_t i = 0;
-    const std::size_t chosen = index;
+  __device__ void run_on(int r) const {
+    int i = 0;
+    const int chosen = index;
     ((i++ == chosen ? run(*reinterpret_cast<const Tasks*>(bytes), r) : void()), ...);
   }
 };
@@ -252,11 +253,27 @@ __global__ void __launch_bounds__(row_threads, 1)
 #pragma unroll 1
   for (int i = 0; i < count; ++i) {
     __syncthreads();
-    shared_memory<Program>()->tasks[i].run_on(blockIdx.x);
+    shared_memory<Program>()->tasks[i].run_on(static_cast<int>(blockIdx.x));
   }
 }
 
 }  // namespace
+
+MultiplyRow::MultiplyRow(const Product& product)
+    : a(product.a),
+      b(product.b),
+      bias(product.bias),
+      out(product.out),
+      relu(product.relu),
+      turned(product.turned == Turned::b),
+      fours(turned && aligned(product.b)) {
+  // Threads that have no output of their own help with the terms of another.
+  const int terms_each = fours ? 12 : 4;
+  while (terms_each << shift < a.cols && 1 << shift < warp_size &&
+         out.members * out.cols << shift <= row_threads / 2) {
+    ++shift;
+  }
+}
 
 void launch_rows(std::span<const RowTask> tasks, Index rows, cudaStream_t stream) {
   if (tasks.empty() || rows == 0) return;

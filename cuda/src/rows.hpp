@@ -17,60 +17,58 @@ namespace troupe::cuda {
 inline constexpr int row_threads = 512;
 inline constexpr std::size_t most_row_tasks = 12;
 
-struct Gather {
-  SampleView inputs;
-  float scale;
-  ConstView all_targets;
-  const int* order;
-  /// Where the batch starts in `order`.
-  const Index* first;
-  View x;
-  View targets;
+/// A product that does not turn `a`, with its work shared among a block.
+struct MultiplyRow {
+  explicit MultiplyRow(const Product& product);
+
+  Compact<const float> a, b, bias;
+  Compact<float> out;
+  bool relu;
+  bool turned;
+  /// Whether the terms of `b` can be loaded in fours.
+  bool fours;
+  /// 2 to this power threads share the terms of one output.
+  int shift = 0;
 };
 
 /// For at most `row_threads` values in all members together.
 struct Compete {
-  ConstView x;
-  View y;
-  MaskView mask;
-  Index k;
+  Compact<const float> x;
+  Compact<float> y;
+  Compact<unsigned char> mask;
+  int k;
 };
 
 struct PassToWinners {
-  ConstMaskView mask;
-  ConstView dy;
-  View dx;
+  Compact<const unsigned char> mask;
+  Compact<const float> dy;
+  Compact<float> dx;
 };
 
 struct UndoRelu {
-  ConstView y;
-  View dy;
+  Compact<const float> y;
+  Compact<float> dy;
 };
 
 struct Normalise {
-  ConstView x;
-  View y;
+  Compact<const float> x;
+  Compact<float> y;
 };
 
 struct ScoreOutputs {
   Loss objective;
-  ConstView outputs;
-  ConstView targets;
-  View losses;
-  View gradient;
+  Compact<const float> outputs, targets;
+  Compact<float> losses, gradient;
 };
 
 struct WeighExperts {
-  ConstView scores;
+  Compact<const float> scores;
   bool hard;
-  View losses;
-  View df;
-  View gradient;
+  Compact<float> losses, df, gradient;
 };
 
-/// A product may turn `b`, but not `a`.
-using RowTask = std::variant<Product, Gather, Compete, PassToWinners, UndoRelu, Normalise,
-                             ScoreOutputs, WeighExperts>;
+using RowTask = std::variant<MultiplyRow, Compete, PassToWinners, UndoRelu, Normalise, ScoreOutputs,
+                             WeighExperts>;
 
 /// Runs at most `most_row_tasks` tasks in order.
 void launch_rows(std::span<const RowTask> tasks, Index rows, cudaStream_t stream);

@@ -10,162 +10,233 @@
 namespace troupe::cuda {
 namespace {
 
-// A crew of threads sums some of the terms of one tile, four terms at a time, straight from the
-// cache. The crews of a tile then add up their sums in shared memory, half of the columns at a
-// time.
+// A warp sums some of the terms of one tile, in rounds. It fetches a round's terms while it works
+// on those before, which lie in shared memory. Each of its crews covers the whole tile and takes a
+// quarter of the round. At the end the crews of all the tile's warps add up their sums.
 constexpr int tile_rows = 16;
-constexpr int half_cols = 16;
-constexpr int tile_cols = 2 * half_cols;
-constexpr int half_cells = tile_rows * half_cols;
-constexpr int thread_rows = 8;
-constexpr int thread_cols = 8;
-constexpr int col_lanes = tile_cols / thread_cols;
-constexpr int row_lanes = tile_rows / thread_rows;
-constexpr int crew_size = row_lanes * col_lanes;
-constexpr int block_crews = 32;
-constexpr int threads = block_crews * crew_size;
-
-using Four = Pack<4>;
+constexpr int tile_cols = 32;
+constexpr int round_terms = 16;
+/// A thread has two fours of rows and two of columns, half a tile apart.
+constexpr int thread_side = 8;
+constexpr int thread_fours = thread_side * thread_side / 4;
+constexpr int col_lanes = tile_cols / thread_side;
+constexpr int crew_size = tile_rows / thread_side * col_lanes;
+constexpr int warp_crews = warp_size / crew_size;
+constexpr int block_warps = 8;
+constexpr int threads = block_warps * warp_size;
+/// A warp's shared memory holds its terms, and later its sums.
+constexpr int warp_fours = warp_size * thread_fours;
 
 /// How a product is shared among blocks.
 struct Tiling {
-  Product product;
-  bool aligned;
+  Compact<const float> a, b, bias;
+  Compact<float> out;
+  bool relu;
+  bool aligned_factors;
+  bool aligned_out;
+  int terms;
   int row_tiles;
   int col_tiles;
-  /// For each tile; a power of two.
-  int crews;
-
-  int blocks() const {
-    return static_cast<int>(
-        divide_up(product.out.members * row_tiles * col_tiles * crews, block_crews));
-  }
+  /// Each tile has 2 to this power warps.
+  int shift;
 };
 
 struct Launch {
+  /// The first block of each product, and after them that of the losses.
+  int starts[most_products + 1];
   int count;
-  /// The block after the last of each product.
-  int ends[most_products];
   Tiling tilings[most_products];
   AddLosses add;
 };
 
-/// A thread's rows of `a` or columns of `b`, here called lines. They come in fours, `gap` apart.
-/// Lines beyond the matrix repeat others, and their sums are dropped.
-template <bool terms_adjacent, int count, int gap>
-struct Lines {
-  const float* data;
-  Index stride;
-  int first;
-  int lines;
-
-  /// Four terms of each line. Unless they are `whole`, any of them may be missing or misaligned.
-  template <bool whole>
-  __device__ void fetch(int term, int terms, float (&values)[count][4]) const {
-#pragma unroll
-    for (int i = 0; i < count; ++i) {
-      const int start = first + i / 4 * gap;
-      if constexpr (terms_adjacent) {
-        const int line = min(start + i % 4, lines - 1);
-        const Four four = load<whole>(data + line * stride + term, terms - term);
-        for (int t = 0; t < 4; ++t) values[i][t] = four.lane[t];
-      } else {
-        const int line = min(start, (lines - 1) & ~3);
-        const int t = i % 4;
-        const Four four =
-            load<whole>(data + (term + t) * stride + line, term + t < terms ? lines - line : 0);
-        for (int j = 0; j < 4; ++j) values[i / 4 * 4 + j][t] = four.lane[j];
-      }
-    }
-  }
-
-  template <bool whole>
-  __device__ static Four load(const float* from, int present) {
-    if constexpr (whole) {
-      return Four::load(from);
-    } else {
-      return Four::of([&](int i) { return i < present ? from[i] : 0.0F; });
-    }
-  }
-};
-
-struct Sums {
-  float cell[thread_rows][thread_cols] = {};
-
-  template <bool whole, class Rows, class Cols>
-  __device__ void add(const Rows& rows, const Cols& cols, int term, int terms) {
-    float a[thread_rows][4];
-    float b[thread_cols][4];
-    rows.template fetch<whole>(term, terms, a);
-    cols.template fetch<whole>(term, terms, b);
-#pragma unroll
-    for (int t = 0; t < 4; ++t) {
-#pragma unroll
-      for (int r = 0; r < thread_rows; ++r) {
-#pragma unroll
-        for (int c = 0; c < thread_cols; ++c) cell[r][c] += a[r][t] * b[c][t];
-      }
-    }
-  }
-};
-
 /// A thread's place in a product.
 struct Place {
-  /// Among the threads of its tile.
-  int rank;
+  /// Among those of its tile.
+  int warp;
   int member;
+  /// Where its tile starts.
   int row;
   int col;
 
   __device__ Place(const Tiling& tiling, int block) {
-    const int team = tiling.crews * crew_size;
-    const int thread = static_cast<int>(threadIdx.x);
-    const int tile = block * (threads / team) + thread / team;
-    rank = thread % team;
-    member = tile / tiling.col_tiles / tiling.row_tiles;
-    row = tile / tiling.col_tiles % tiling.row_tiles * tile_rows;
-    col = tile % tiling.col_tiles * tile_cols;
+    const unsigned warps_before = block * block_warps + threadIdx.x / warp_size;
+    const unsigned tile = warps_before >> tiling.shift;
+    const unsigned band = tile / tiling.col_tiles;
+    warp = static_cast<int>(warps_before - (tile << tiling.shift));
+    member = static_cast<int>(band / tiling.row_tiles);
+    row = static_cast<int>(band % tiling.row_tiles) * tile_rows;
+    col = static_cast<int>(tile % tiling.col_tiles) * tile_cols;
   }
+
+  __device__ static int lane() { return static_cast<int>(threadIdx.x % warp_size); }
+  __device__ static int crew() { return lane() / crew_size; }
+  /// Where the thread's first fours are in the tile.
+  __device__ static int own_row() { return lane() % crew_size / col_lanes * 4; }
+  __device__ static int own_col() { return lane() % col_lanes * 4; }
 };
 
+/// Carries a round's terms of a tile's rows of `a` or columns of `b`, here called lines, to shared
+/// memory. There term t of all lines is row `t % 4 * 4 + t / 4`, which with `pitch` avoids
+/// conflicts.
+template <bool terms_adjacent, int lines>
+class Strip {
+ public:
+  static constexpr int pitch = terms_adjacent ? lines + 8 : lines | 16;
+  static constexpr int floats = round_terms * pitch;
+
+  /// The tile starts at line `first` of the `count` in `data`. Lines beyond them hold other values,
+  /// and their sums are dropped.
+  __device__ Strip(const float* data, int stride, int first, int count) : stride_(stride) {
+#pragma unroll
+    for (int i = 0; i < loads; ++i) {
+      starts_[i] = terms_adjacent
+                       ? data + Index{min(first + line(i), count - 1)} * stride + term(i)
+                       : data + Index{term(i)} * stride + min(first + line(i), (count - 1) & ~3);
+    }
+  }
+
+  /// The round from term `first`, which is aligned and has all its terms.
+  __device__ void fetch_whole(int first) {
+#pragma unroll
+    for (int i = 0; i < loads; ++i) held_[i] = Four::load(from(i, first));
+  }
+
+  /// Any round. Terms from `end` on are zero.
+  __device__ void fetch(int first, int end) {
+#pragma unroll
+    for (int i = 0; i < loads; ++i) {
+      const int left = end - first - term(i);
+      held_[i] = Four::of(
+          [&](int j) { return (terms_adjacent ? j : 0) < left ? from(i, first)[j] : 0.0F; });
+    }
+  }
+
+  __device__ void put(float* shared) const {
+#pragma unroll
+    for (int i = 0; i < loads; ++i) {
+      if constexpr (terms_adjacent) {
+        for (int j = 0; j < 4; ++j)
+          shared[(4 * j + term(i) / 4) * pitch + line(i)] = held_[i].lane[j];
+      } else {
+        held_[i].store(shared + (Place::lane() / across + i * down) * pitch + line(0));
+      }
+    }
+  }
+
+  /// The thread's values of its crew's t-th term.
+  __device__ static Pack<thread_side> take(const float* shared, int t, int first) {
+    const float* from = shared + (4 * t + Place::crew()) * pitch + first;
+    const Four halves[] = {Four::load(from), Four::load(from + lines / 2)};
+    return Pack<thread_side>::of([&](int i) { return halves[i / 4].lane[i % 4]; });
+  }
+
+ private:
+  static constexpr int loads = lines * round_terms / 4 / warp_size;
+  /// The lanes along memory, and across it.
+  static constexpr int across = (terms_adjacent ? round_terms : lines) / 4;
+  static constexpr int down = warp_size / across;
+
+  // Where a thread's i-th load starts.
+  __device__ static int line(int i) {
+    return terms_adjacent ? Place::lane() / across + i * down : Place::lane() % across * 4;
+  }
+  __device__ static int term(int i) {
+    const int row = Place::lane() / across;
+    return terms_adjacent ? Place::lane() % across * 4 : row % 4 * 4 + row / 4 + i * down / 4;
+  }
+
+  __device__ const float* from(int i, int first) const {
+    if (terms_adjacent) return starts_[i] + first;
+    return starts_[0] + Index{first + i * down / 4} * stride_;
+  }
+
+  const float* starts_[loads];
+  int stride_;
+  Four held_[loads];
+};
+
+/// Leaves the thread's sums in its warp's `shared` memory.
 template <Turned turned>
-__device__ Sums sum_terms(const Tiling& tiling, Place place) {
-  const Product& product = tiling.product;
-  const int lane = place.rank % crew_size;
-  const Lines<turned != Turned::a, thread_rows, 4> rows{
-      product.a.row(place.member, 0), product.a.stride, place.row + lane / col_lanes * thread_rows,
-      static_cast<int>(product.out.rows)};
-  const Lines<turned == Turned::b, thread_cols, half_cols> cols{
-      product.b.row(place.member, 0), product.b.stride, place.col + lane % col_lanes * 4,
-      static_cast<int>(product.out.cols)};
-  const int terms = place.member < product.out.members ? static_cast<int>(product.terms()) : 0;
-  const int whole_terms = tiling.aligned ? terms & ~3 : 0;
-  const int step = 4 * tiling.crews;
-  int term = place.rank / crew_size * 4;
-  Sums sums;
+__device__ void sum_terms(const Tiling& tiling, Place place, Four* shared) {
+  using Rows = Strip<turned != Turned::a, tile_rows>;
+  using Cols = Strip<turned == Turned::b, tile_cols>;
+  static_assert(Rows::floats + Cols::floats <= 4 * warp_fours);
+  Rows a(tiling.a.row(place.member, 0), tiling.a.stride, place.row, tiling.out.rows);
+  Cols b(tiling.b.row(place.member, 0), tiling.b.stride, place.col, tiling.out.cols);
+  auto* shared_a = reinterpret_cast<float*>(shared);
+  float* shared_b = shared_a + Rows::floats;
+  const int terms = tiling.terms;
+  const int whole_terms = tiling.aligned_factors ? terms : 0;
+  const int step = round_terms << tiling.shift;
+  float sums[thread_side][thread_side] = {};
+
+  const auto fetch = [&](int first) {
+    if (first + round_terms <= whole_terms) {
+      a.fetch_whole(first);
+      b.fetch_whole(first);
+    } else if (first < terms) {
+      a.fetch(first, terms);
+      b.fetch(first, terms);
+    }
+  };
+  await_earlier_kernels();
+  fetch(place.warp * round_terms);
 #pragma unroll 1
-  for (; term < whole_terms; term += step) sums.add<true>(rows, cols, term, terms);
-#pragma unroll 1
-  for (; term < terms; term += step) sums.add<false>(rows, cols, term, terms);
-  return sums;
+  for (int term = place.warp * round_terms; term < terms; term += step) {
+    a.put(shared_a);
+    b.put(shared_b);
+    __syncwarp();
+    fetch(term + step);
+#pragma unroll
+    for (int t = 0; t < round_terms / warp_crews; ++t) {
+      const auto x = Rows::take(shared_a, t, Place::own_row());
+      const auto w = Cols::take(shared_b, t, Place::own_col());
+#pragma unroll
+      for (int r = 0; r < thread_side; ++r) {
+        for (int c = 0; c < thread_side; ++c) sums[r][c] += x.lane[r] * w.lane[c];
+      }
+    }
+    __syncwarp();
+  }
+#pragma unroll
+  for (int i = 0; i < thread_fours; ++i) {
+    const Four four = Four::of([&](int j) { return sums[i / 2][i % 2 * 4 + j]; });
+    four.store(shared[i * warp_size + Place::lane()].lane);
+  }
 }
 
-/// Adds up what the tile's crews left in `shares` for the columns from `first_col`, and stores it.
-__device__ void finish(const Tiling& tiling, Place place, int first_col, const float* shares) {
-  const Product& product = tiling.product;
-  const View out = product.out;
-  const int crews = tiling.crews;
-  if (place.member >= out.members) return;
-  for (int cell = place.rank; cell < half_cells; cell += crews * crew_size) {
-    const int line = cell / half_cols;
-    const int r = place.row + line % row_lanes * thread_rows + line / row_lanes;
-    const int c = first_col + cell % half_cols;
+/// Adds up a share of the sums that the tile's warps left in `shared`, and stores it.
+__device__ void finish(const Tiling& tiling, Place place, const Four* shared) {
+  const Compact<float> out = tiling.out;
+  const int warps = 1 << tiling.shift;
+#pragma unroll 1
+  for (int i = place.warp * warp_crews + Place::crew(); i < thread_fours; i += warps * warp_crews) {
+    const int r = place.row + Place::own_row() + i / 8 * tile_rows / 2 + i / 2 % 4;
+    const int c = place.col + Place::own_col() + i % 2 * tile_cols / 2;
     if (r >= out.rows || c >= out.cols) continue;
-    const float bias = product.bias ? product.bias(place.member, 0, c) : 0;
-    float sum = 0;
-#pragma unroll 4
-    for (int crew = 0; crew < crews; ++crew) sum += shares[crew * half_cells + cell];
-    out(place.member, r, c) = product.relu ? Rectify{}(sum + bias) : sum + bias;
+    Four bias{};
+    if (tiling.bias.data != nullptr) {
+      bias = Four::of([from = tiling.bias.row(place.member, 0) + c](int j) { return from[j]; });
+    }
+    Four sum{};
+    const Four* shares = shared + i * warp_size + Place::lane() % crew_size;
+#pragma unroll 2
+    for (int warp = 0; warp < warps; ++warp) {
+      for (int crew = 0; crew < warp_crews; ++crew) {
+        const Four share = Four::load(shares[warp * warp_fours + crew * crew_size].lane);
+        sum = Four::of([&](int j) { return sum.lane[j] + share.lane[j]; });
+      }
+    }
+    sum = Four::of([&](int j) { return sum.lane[j] + bias.lane[j]; });
+    if (tiling.relu) sum = Four::of([&](int j) { return Rectify{}(sum.lane[j]); });
+    float* to = out.row(place.member, r) + c;
+    if (tiling.aligned_out && c + 4 <= out.cols) {
+      sum.store(to);
+    } else {
+      for (int j = 0; j < 4; ++j) {
+        if (c + j < out.cols) to[j] = sum.lane[j];
+      }
+    }
   }
 }
 
@@ -181,59 +252,67 @@ __device__ void add_losses(const AddLosses& add) {
   if (!finite && add.tally->diverged_at < 0) add.tally->diverged_at = add.tick->step;
 }
 
+/// Fewer registers would let a second block share a multiprocessor while others stand idle.
 template <Turned turned>
 __global__ void __launch_bounds__(threads, 1) multiply_tiles(const __grid_constant__ Launch work) {
   const int block = static_cast<int>(blockIdx.x);
   int which = 0;
-  while (which < work.count && block >= work.ends[which]) ++which;
-  if (which == work.count) {
-    await_earlier_kernels();
-    return add_losses(work.add);
+  if constexpr (turned == Turned::a) {
+#pragma unroll
+    for (int i = 1; i <= int{most_products}; ++i)
+      which += i <= work.count && block >= work.starts[i] ? 1 : 0;
+    if (which == work.count) {
+      await_earlier_kernels();
+      return add_losses(work.add);
+    }
   }
   const Tiling& tiling = work.tilings[which];
-  const Place place(tiling, which == 0 ? block : block - work.ends[which - 1]);
-  await_earlier_kernels();
-  const Sums sums = sum_terms<turned>(tiling, place);
-
-  float* shares = shared_memory<float>() + (threadIdx.x - place.rank) / crew_size * half_cells;
-  float* own = shares + place.rank / crew_size * half_cells + place.rank % crew_size * 4;
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    if (half > 0) __syncthreads();
-#pragma unroll
-    for (int r = 0; r < thread_rows; ++r) {
-      Four::of([&](int c) { return sums.cell[r][half * 4 + c]; }).store(own + r * crew_size * 4);
-    }
-    __syncthreads();
-    finish(tiling, place, place.col + half * half_cols, shares);
-  }
+  const Place place(tiling, block - work.starts[which]);
+  const bool present = place.member < tiling.out.members;
+  Four* own = shared_memory<Four>() + threadIdx.x / warp_size * warp_fours;
+  if (present) sum_terms<turned>(tiling, place, own);
+  __syncthreads();
+  if (present) finish(tiling, place, own - place.warp * warp_fours);
 }
 
-/// With enough crews, if there can be, that none has more than `share` terms.
-Tiling tile(const Product& product, Index share) {
-  const bool whole = aligned(product.a) && aligned(product.b);
-  const Index wanted = divide_up(product.terms() * (whole ? 1 : 2), share);
-  const Index crews = std::min({wanted, divide_up(product.terms(), 4), Index{block_crews}});
-  return {product, whole, static_cast<int>(divide_up(product.out.rows, tile_rows)),
-          static_cast<int>(divide_up(product.out.cols, tile_cols)),
-          static_cast<int>(std::bit_ceil(static_cast<unsigned>(crews)))};
+/// With enough warps, if there can be, that none has more than `rounds`.
+Tiling tile(const Product& product, Index rounds) {
+  const auto& [turned, a, b, out, bias, relu] = product;
+  const Index terms = product.terms();
+  const bool whole = aligned(a) && aligned(b);
+  // A misaligned round takes about twice as long.
+  const Index all_rounds = divide_up(terms, round_terms);
+  const Index warps =
+      std::min({divide_up(all_rounds * (whole ? 1 : 2), rounds), all_rounds, Index{block_warps}});
+  return {.a = a,
+          .b = b,
+          .bias = bias,
+          .out = out,
+          .relu = relu,
+          .aligned_factors = whole,
+          .aligned_out = aligned(out),
+          .terms = narrow(terms),
+          .row_tiles = narrow(divide_up(out.rows, tile_rows)),
+          .col_tiles = narrow(divide_up(out.cols, tile_cols)),
+          .shift = std::countr_zero(std::bit_ceil(static_cast<unsigned>(warps)))};
 }
 
 }  // namespace
 
 void launch_tiles(std::span<const Product> products, const AddLosses& add, cudaStream_t stream) {
-  Launch work{static_cast<int>(products.size()), {}, {}, add};
+  Launch work{{}, static_cast<int>(products.size()), {}, add};
   // Terms are split as finely as they can be while all blocks still run at once.
   const int processors = device_attribute(cudaDevAttrMultiProcessorCount);
   int blocks = 0;
   bool split = true;
-  for (Index share = 4; split && (blocks == 0 || blocks > processors); share *= 2) {
+  for (Index rounds = 1; split && (blocks == 0 || blocks > processors); rounds *= 2) {
     blocks = 0;
     split = false;
     for (int i = 0; i < work.count; ++i) {
-      work.tilings[i] = tile(products[i], share);
-      work.ends[i] = blocks += work.tilings[i].blocks();
-      split = split || work.tilings[i].crews > 1;
+      const Tiling& tiling = work.tilings[i] = tile(products[i], rounds);
+      const Index tiles = Index{tiling.out.members} * tiling.row_tiles * tiling.col_tiles;
+      work.starts[i + 1] = blocks += narrow(divide_up(tiles << tiling.shift, block_warps));
+      split = split || tiling.shift > 0;
     }
     if (add.losses) ++blocks;
   }
@@ -242,7 +321,7 @@ void launch_tiles(std::span<const Product> products, const AddLosses& add, cudaS
   const auto kernel = turned == Turned::a   ? multiply_tiles<Turned::a>
                       : turned == Turned::b ? multiply_tiles<Turned::b>
                                             : multiply_tiles<Turned::neither>;
-  launch_early(kernel, blocks, threads, block_crews * half_cells * sizeof(float), stream, work);
+  launch_early(kernel, blocks, threads, block_warps * warp_fours * sizeof(Four), stream, work);
 }
 
 }  // namespace troupe::cuda

@@ -22,7 +22,7 @@ struct AddLosses {
   Tally* tally = nullptr;
 };
 
-/// Runs at most `most_products` independent products that turn the same factor, and `add` beside
+/// Runs one product, or at most `most_products` independent ones that turn `a`, and `add` beside
 /// them.
 void launch_tiles(std::span<const Product> products, const AddLosses& add, cudaStream_t stream);
 

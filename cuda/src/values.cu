@@ -16,18 +16,19 @@ struct SumGroups {
   float scale;
   View out;
 
-  template <class Values>
-  __device__ void at(Index m, Index r, Index c) const {
+  template <class Columns, class Values = typename Columns::Values>
+  __device__ void at(Index m, Index r, Columns cols) const {
     const float* row = nodes.row(m, r);
+    await_earlier_kernels();
     Values sum{};
 #pragma unroll 4
     for (int j = 0; j < group; ++j) {
-      const Values x = Values::load(row + j * width + c);
+      const Values x = cols.load(row + j * width);
       sum = Values::of([&](int i) { return sum.lane[i] + x.lane[i]; });
     }
     sum = Values::of([&](int i) { return sum.lane[i] * scale; });
 #pragma unroll 1
-    for (Index node = c; node < out.cols; node += width) sum.store(&out(m, r, node));
+    for (Index node = 0; node < out.cols; node += width) cols.store(&out(m, r, node), sum);
   }
 
   void launch(cudaStream_t stream) const {
@@ -42,20 +43,47 @@ struct AddBias {
   bool relu;
   View y;
 
-  template <class Values>
-  __device__ void at(Index m, Index r, Index c) const {
-    const Values x = Values::load(&y(m, r, c));
-    const Values offset = Values::load(&bias(m, 0, c));
+  template <class Columns, class Values = typename Columns::Values>
+  __device__ void at(Index m, Index r, Columns cols) const {
+    await_earlier_kernels();
+    const Values x = cols.load(y.row(m, r));
+    const Values offset = cols.load(bias.row(m, 0));
     const auto finished = [&](int i) {
       const float sum = x.lane[i] + offset.lane[i];
       return relu ? Rectify{}(sum) : sum;
     };
-    Values::of(finished).store(&y(m, r, c));
+    cols.store(y.row(m, r), Values::of(finished));
   }
 };
 
+/// A block takes a row. No kernel writes the data, so its first values are read while the last step
+/// still runs.
+__global__ void __launch_bounds__(elementwise_threads) gather_rows(Batch batch) {
+  const Index r = blockIdx.x;
+  const Index row = batch.order[*batch.first + r];
+  const Index inputs = batch.x.cols;
+  const Index cols = inputs + batch.targets.cols;
+  for (Index first = threadIdx.x; first < cols; first += Index{4} * elementwise_threads) {
+    const Four values = Four::of([&](Index i) {
+      const Index c = first + i * elementwise_threads;
+      if (c >= inputs) return c < cols ? batch.all_targets(0, row, c - inputs) : 0.0F;
+      const auto& [floats, bytes] = batch.inputs;
+      return bytes ? static_cast<float>(bytes(0, row, c)) : floats(0, row, c);
+    });
+    await_earlier_kernels();
+#pragma unroll
+    for (Index i = 0; i < 4; ++i) {
+      const Index c = first + i * elementwise_threads;
+      if (c < inputs) {
+        batch.x(0, r, c) = values.lane[i] * batch.scale;
+      } else if (c < cols) {
+        batch.targets(0, r, c - inputs) = values.lane[i];
+      }
+    }
+  }
+}
+
 constexpr int clip_threads = clip_blocks;
-using Four = Pack<4>;
 
 template <class Body>
 __device__ void for_each_gradient(ParameterRun run, const Body& body) {
@@ -87,6 +115,11 @@ __global__ void __launch_bounds__(clip_threads)
 }
 
 }  // namespace
+
+void gather(const Batch& batch, cudaStream_t stream) {
+  launch_early(gather_rows, static_cast<unsigned>(batch.x.rows), elementwise_threads, 0, stream,
+               batch);
+}
 
 void sum_groups(ConstView nodes, float scale, View out, cudaStream_t stream) {
   SumGroups{nodes, out.cols, scale, out}.launch(stream);

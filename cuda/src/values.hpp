@@ -8,6 +8,20 @@
 
 namespace troupe::cuda {
 
+/// The training data, and where a step wants its rows of it.
+struct Batch {
+  SampleView inputs;
+  float scale;
+  ConstView all_targets;
+  const int* order;
+  /// Where the batch starts in `order`.
+  const Index* first;
+  View x;
+  View targets;
+};
+
+void gather(const Batch& batch, cudaStream_t stream);
+
 void sum_groups(ConstView nodes, float scale, View out, cudaStream_t stream);
 void average_groups(View nodes, Index group, cudaStream_t stream);
 

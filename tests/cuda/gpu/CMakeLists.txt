@@ -4,3 +4,17 @@ add_executable(cuda_gpu_tests ${tests} ${test_kernels} skip_without_gpu.cpp)
 target_link_libraries(cuda_gpu_tests PRIVATE troupe::cuda troupe_test_support)
 add_test(NAME cuda_gpu COMMAND cuda_gpu_tests)
 set_tests_properties(cuda_gpu PROPERTIES SKIP_RETURN_CODE 77)
+
+# The programs that need a GPU to run are built with these tests, so that they keep compiling.
+add_executable(example_train_on_gpu ${PROJECT_SOURCE_DIR}/examples/cuda/train_on_gpu.cpp)
+target_link_libraries(example_train_on_gpu PRIVATE troupe::cuda)
+add_test(NAME example_train_on_gpu COMMAND example_train_on_gpu)
+set_tests_properties(example_train_on_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "Cuda: no NVIDIA")
+
+if(TARGET troupe::io)
+  foreach(name groups kwta steps)
+    add_executable(cuda_${name}_benchmark ${PROJECT_SOURCE_DIR}/benchmarks/cuda/${name}_benchmark.cpp)
+    target_include_directories(cuda_${name}_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+    target_link_libraries(cuda_${name}_benchmark PRIVATE troupe::cuda troupe::io)
+  endforeach()
+endif()

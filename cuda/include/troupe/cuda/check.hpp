@@ -21,4 +21,12 @@ inline void check(cublasStatus_t status, std::string_view operation) {
   if (status != CUBLAS_STATUS_SUCCESS) fail(operation, cublas().status_string(status));
 }
 
+inline int device_attribute(cudaDeviceAttr attribute) {
+  int device = 0;
+  int value = 0;
+  check(cudaGetDevice(&device), "cudaGetDevice");
+  check(cudaDeviceGetAttribute(&value, attribute, device), "cudaDeviceGetAttribute");
+  return value;
+}
+
 }  // namespace troupe::cuda

@@ -26,8 +26,9 @@ struct CudaOptions {
 
 /// The calling thread's current GPU as a device. Its members mean what those of `Cpu` do.
 ///
-/// Views point into memory from `allocate`, and calls only queue work: the host waits in `upload`,
-/// `download`, `rehearse` and at the two ends of an epoch. A device serves one thread at a time.
+/// Views point into memory from `allocate`, and weights are never cut into panels. Steps only queue
+/// work: the host waits for them at the end of the epoch, or to copy. A device serves one thread at
+/// a time.
 class Cuda {
  public:
   /// Throws if there is no GPU, no driver for it or no cuBLAS.
@@ -50,14 +51,15 @@ class Cuda {
   /// The bytes that are still free.
   static double capacity();
   Memory allocate(Index bytes);
-  void upload(ConstView from, View to);
-  void download(ConstView from, View to);
+  void upload(ConstView from, Panels to);
+  void download(ConstPanels from, View to);
 
   // Training runs
 
   /// Copies the data to the GPU. Bytes stay bytes.
   void load(SampleView inputs, float scale, ConstView targets);
   void start_epoch(std::span<const int> order);
+  void resume(std::int64_t steps, Tally tally);
 
   /// Runs `body` only to record it, when an epoch starts or the number of rows changes. Memory that
   /// it uses must last until the host next waits.
@@ -87,10 +89,10 @@ class Cuda {
 
   // Linear layers
 
-  void affine(ConstView x, ConstView weights, ConstView bias, bool relu, View y);
+  void affine(ConstView x, ConstPanels weights, ConstView bias, bool relu, View y);
   void bias_gradient(ConstView y, View dy, View gradient);
-  void input_gradient(ConstView dy, ConstView weights, View dx);
-  void weight_gradient(ConstView x, ConstView dy, View gradient);
+  void input_gradient(ConstView dy, ConstPanels weights, View dx);
+  void weight_gradient(ConstView x, ConstView dy, Panels gradient);
 
   // Values and groups
 
@@ -115,8 +117,8 @@ class Cuda {
                                           stream_for({&dy, 1}, nodes));
   }
 
-  void sum_groups(ConstView nodes, float scale, View out);
-  void average_groups(View nodes, Index group);
+  void sum_groups(ConstPanels nodes, float scale, View out);
+  void average_groups(Panels nodes, Index group);
 
   // Images
 

@@ -24,18 +24,10 @@ __device__ T* shared_memory() {
   return reinterpret_cast<T*>(block_memory);
 }
 
-inline int device_attribute(cudaDeviceAttr attribute) {
-  int device = 0;
-  int value = 0;
-  check(cudaGetDevice(&device), "cudaGetDevice");
-  check(cudaDeviceGetAttribute(&value, attribute, device), "cudaDeviceGetAttribute");
-  return value;
-}
-
 /// Queues a kernel as `config` says, or throws.
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), const cudaLaunchConfig_t& config,
-            Arguments&&... arguments) {
+void launch_as(void (*kernel)(Parameters...), const cudaLaunchConfig_t& config,
+               Arguments&&... arguments) {
   if (config.dynamicSmemBytes > default_shared_bytes) {
     // The limit belongs to the kernel, not the launch: ask for all, so that none lowers it.
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -51,12 +43,12 @@ void launch(void (*kernel)(Parameters...), const cudaLaunchConfig_t& config,
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
             cudaStream_t stream, Arguments&&... arguments) {
-  launch(kernel, {grid, block, shared_bytes, stream, nullptr, 0},
-         std::forward<Arguments>(arguments)...);
+  launch_as(kernel, {grid, block, shared_bytes, stream, nullptr, 0},
+            std::forward<Arguments>(arguments)...);
 }
 
 /// The same, but from sm_90 on the kernel may start while the one before it is still running, which
-/// hides the time that starting takes. Each thread must call `await_earlier_kernels`.
+/// hides the time that starting takes. It must call `await_earlier_kernels`.
 template <class... Parameters, class... Arguments>
 void launch_early(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
                   cudaStream_t stream, Arguments&&... arguments) {
@@ -67,11 +59,12 @@ void launch_early(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::siz
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  launch(kernel, {grid, block, shared_bytes, stream, &early, can ? 1U : 0U},
-         std::forward<Arguments>(arguments)...);
+  launch_as(kernel, {grid, block, shared_bytes, stream, &early, can ? 1U : 0U},
+            std::forward<Arguments>(arguments)...);
 }
 
-/// Must come before any use of global memory in a kernel that `launch_early` starts.
+/// In a kernel that `launch_early` starts, a thread must call this before it writes to global
+/// memory or reads what another kernel of the step writes.
 __device__ inline void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");

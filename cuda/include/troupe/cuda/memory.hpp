@@ -14,15 +14,16 @@ namespace troupe::cuda {
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
 
-/// Device memory. It ends on a multiple of 16 bytes, so that a kernel may load a whole vector that
-/// starts inside.
+/// Device memory. 16 more bytes follow it, so that a kernel may load four floats that start inside.
 class Memory {
  public:
+  static constexpr Index slack = 16;
+
   Memory() = default;
 
   explicit Memory(Index bytes) : bytes_(bytes) {
     void* memory = nullptr;
-    check(cudaMalloc(&memory, static_cast<std::size_t>(round_up(bytes, 16))),
+    check(cudaMalloc(&memory, static_cast<std::size_t>(bytes + slack)),
           message("allocating ", static_cast<double>(bytes) / 1e9, " GB on the GPU"));
     memory_.reset(memory);
   }

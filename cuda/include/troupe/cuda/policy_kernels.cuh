@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <new>
 #include <utility>
 
 #include "troupe/cuda/convolution.cuh"
@@ -19,10 +20,11 @@ struct MapValues<Formula, std::index_sequence<input...>> {
   View out;
   ConstView in[sizeof...(input)];
 
-  template <class Values>
-  __device__ void at(Index m, Index r, Index c) const {
-    const Values x[] = {Values::load(&in[input](m, r, c))...};
-    Values::of([&](int i) { return formula(x[input].lane[i]...); }).store(&out(m, r, c));
+  template <class Columns, class Values = typename Columns::Values>
+  __device__ void at(Index m, Index r, Columns cols) const {
+    await_earlier_kernels();
+    const Values x[] = {cols.load(in[input].row(m, r))...};
+    cols.store(out.row(m, r), Values::of([&](int i) { return formula(x[input].lane[i]...); }));
   }
 };
 
@@ -35,7 +37,7 @@ void FormulaKernel<Formula, inputs>::map(Formula formula, View out,
   for_each_pack(task, out, std::all_of(in.begin(), in.end(), aligned), stream);
 }
 
-/// The masks of neighbouring groups in one row.
+/// The masks of the groups in one row.
 template <class Masks>
 struct RowMasks {
   Masks sampler;
@@ -46,9 +48,9 @@ struct RowMasks {
         first{mask_stream(source.layer, source.tick->step, member),
               static_cast<std::uint32_t>(position), source.quantiles} {}
 
-  __device__ float operator()(int lane, int node) const {
+  __device__ float operator()(Index group, int node) const {
     Draws<float> draws = first;
-    draws.position += lane;
+    draws.position += static_cast<std::uint32_t>(group);
     return sampler.mask(draws, node);
   }
 };
@@ -60,16 +62,29 @@ struct SampleGroups {
   ConstView nodes;
   View y;
 
-  template <class Values>
-  __device__ void at(Index m, Index r, Index c) const {
-    const RowMasks<Masks> mask(sampler, source, m, r * y.cols + c);
+  template <class Columns, class Values = typename Columns::Values>
+  __device__ void at(Index m, Index r, Columns cols) const {
+    const RowMasks<Masks> mask(sampler, source, m, r * y.cols);
+    await_earlier_kernels();
     Values sum{};
-#pragma unroll 4
-    for (int j = 0; j < sampler.nodes(); ++j) {
-      const Values x = Values::load(&nodes(m, r, j * y.cols + c));
-      sum = Values::of([&](int i) { return sum.lane[i] + mask(i, j) * x.lane[i]; });
+    // Loads that wait together cost as much as one.
+    constexpr int together = 4;
+    for (int first = 0; first < sampler.nodes(); first += together) {
+      const int count = sampler.nodes() - first;
+      Values x[together] = {};
+#pragma unroll
+      for (int j = 0; j < together; ++j) {
+        if (j < count) x[j] = cols.load(&nodes(m, r, (first + j) * y.cols));
+      }
+#pragma unroll
+      for (int j = 0; j < together; ++j) {
+        const auto add = [&](int i) {
+          return sum.lane[i] + mask(cols[i], first + j) * x[j].lane[i];
+        };
+        if (j < count) sum = Values::of(add);
+      }
     }
-    sum.store(&y(m, r, c));
+    cols.store(y.row(m, r), sum);
   }
 };
 
@@ -80,13 +95,14 @@ struct SpreadGradient {
   ConstView dy;
   View nodes;
 
-  template <class Values>
-  __device__ void at(Index m, Index r, Index c) const {
-    const Values gradient = Values::load(&dy(m, r, c));
-    const RowMasks<Masks> mask(sampler, source, m, r * dy.cols + c);
+  template <class Columns, class Values = typename Columns::Values>
+  __device__ void at(Index m, Index r, Columns cols) const {
+    const RowMasks<Masks> mask(sampler, source, m, r * dy.cols);
+    await_earlier_kernels();
+    const Values gradient = cols.load(dy.row(m, r));
     for (int j = 0; j < sampler.nodes(); ++j) {
-      const Values share = Values::of([&](int i) { return mask(i, j) * gradient.lane[i]; });
-      share.store(&nodes(m, r, j * dy.cols + c));
+      const Values share = Values::of([&](int i) { return mask(cols[i], j) * gradient.lane[i]; });
+      cols.store(&nodes(m, r, j * dy.cols), share);
     }
   }
 };
@@ -104,37 +120,42 @@ void SamplerKernels<Masks>::gradient(Masks sampler, MaskSource source, ConstView
 }
 
 template <class Optimizer>
-struct UpdateWeights {
-  static constexpr int slots = Optimizer::slots;
+using RuleOf = decltype(std::declval<const Optimizer&>().at(Tick{}));
 
-  Optimizer optimizer;
-  const Tick* tick;
-  ParameterRun run;
+template <class Optimizer>
+__global__ void __launch_bounds__(elementwise_threads)
+    update_weights(Optimizer optimizer, const Tick* tick, ParameterRun run) {
+  constexpr int slots = Optimizer::slots;
+  // Working out a rule may cost more than applying it, so one thread does that for the block.
+  auto* shared_rule = shared_memory<RuleOf<Optimizer>>();
+  if (threadIdx.x == 0) new (shared_rule) RuleOf<Optimizer>(optimizer.at(*tick));
+  __syncthreads();
+  const RuleOf<Optimizer> rule = *shared_rule;
+  await_earlier_kernels();
 
-  template <class Values>
-  __device__ void at(Index /*member*/, Index /*row*/, Index c) const {
-    // The weights, then each slot of their state.
-    Values kept[1 + slots];
-    for (int s = 0; s <= slots; ++s) kept[s] = Values::load(run.values + s * run.pitch + c);
-    const Values gradient = Values::load(run.gradients + c);
-    const auto rule = optimizer.at(*tick);
-    kept[0] = Values::of([&](int i) {
-      float weight = kept[0].lane[i];
-      State<float, slots> state{};
-      for (int s = 1; s <= slots; ++s) state[s - 1] = kept[s].lane[i];
-      rule(weight, gradient.lane[i], state);
-      for (int s = 1; s <= slots; ++s) kept[s].lane[i] = state[s - 1];
-      return weight;
-    });
-    for (int s = 0; s <= slots; ++s) kept[s].store(run.values + s * run.pitch + c);
+  const Index first = (Index{blockIdx.x} * elementwise_threads + threadIdx.x) * 4;
+  if (first >= run.size) return;
+  // The weights, then each slot of their state.
+  Four kept[1 + slots];
+  for (int s = 0; s <= slots; ++s) kept[s] = Four::load(run.values + s * run.pitch + first);
+  const Four gradient = Four::load(run.gradients + first);
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    State<float, slots> state{};
+    for (int s = 1; s <= slots; ++s) state[s - 1] = kept[s].lane[i];
+    rule(kept[0].lane[i], gradient.lane[i], state);
+    for (int s = 1; s <= slots; ++s) kept[s].lane[i] = state[s - 1];
   }
-};
+  for (int s = 0; s <= slots; ++s) kept[s].store(run.values + s * run.pitch + first);
+}
 
 template <class Optimizer>
 void OptimizerKernel<Optimizer>::update(Optimizer optimizer, const Tick* tick, ParameterRun run,
                                         cudaStream_t stream) {
-  for_each_pack(UpdateWeights<Optimizer>{optimizer, tick, run},
-                View::matrix(run.values, 1, run.size, run.size), true, stream);
+  if (run.size == 0) return;
+  launch_early(update_weights<Optimizer>,
+               static_cast<unsigned>(divide_up(run.size / 4, elementwise_threads)),
+               elementwise_threads, sizeof(RuleOf<Optimizer>), stream, optimizer, tick, run);
 }
 
 }  // namespace troupe::cuda

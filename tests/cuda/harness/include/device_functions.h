@@ -153,6 +153,11 @@ void __stcs(T* address, std::type_identity_t<T> value) {
 }
 
 template <class T>
+void __stwb(T* address, std::type_identity_t<T> value) {
+  *address = value;
+}
+
+template <class T>
 T __ldcs(const T* address) {
   return *address;
 }

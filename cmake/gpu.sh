@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# ./run gpu [CMAKE_OPTION...]: tests the CUDA device on a GPU and times it beside PyTorch.
+#
+# If CMAKE_PREFIX_PATH is set, packages come from there and none is installed.
+# TROUPE_PYTHON names a Python with PyTorch, and TROUPE_FASHION_MNIST the folder of that data set.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source cmake/setup.sh
+
+out=build/gpu
+python=${TROUPE_PYTHON:-python3}
+benchmarks=(cuda_kwta_benchmark cuda_groups_benchmark cuda_steps_benchmark)
+
+stage() { printf '\n[%d s] %s\n' $SECONDS "$*"; }
+
+require() {
+  "${@:2}" >/dev/null 2>&1 && return
+  echo "./run gpu needs $1" >&2
+  exit 1
+}
+
+require "nvcc on the PATH" nvcc --version
+require "an NVIDIA GPU and its driver" nvidia-smi
+require "compute-sanitizer on the PATH" compute-sanitizer --version
+require "PyTorch for CUDA and NumPy in $python; TROUPE_PYTHON names another Python" \
+  "$python" -c 'import numpy, torch; assert torch.version.cuda'
+[[ -n ${CMAKE_PREFIX_PATH:-} ]] || need "${test_packages[@]}"
+cmake -S . -B $out -G Ninja --log-level=WARNING -DTROUPE_CUDA=ON -DTROUPE_BUILD_COMMAND=OFF "$@"
+images=$("$python" benchmarks/peers/gpu_images.py \
+  "${TROUPE_FASHION_MNIST:-/usr/share/datasets/fashion-mnist}" $out/images)
+
+# PyTorch spends minutes compiling and has the GPU to itself meanwhile, so the build runs beside it.
+stage "Building, and timing PyTorch's training steps"
+"$python" benchmarks/peers/gpu_steps.py $out/images >$out/times.jsonl 2>$out/pytorch.log &
+pytorch=$!
+trap 'kill $pytorch 2>/dev/null' EXIT
+nice cmake --build $out --target cuda_gpu_tests example_train_on_gpu "${benchmarks[@]}"
+wait $pytorch || { tail -n 30 $out/pytorch.log && exit 1; }
+trap - EXIT
+
+stage "Testing"
+$out/bin/cuda_gpu_tests
+$out/bin/example_train_on_gpu
+
+stage "Timing"
+{
+  $out/bin/cuda_steps_benchmark $out/images
+  $out/bin/cuda_groups_benchmark
+  $out/bin/cuda_kwta_benchmark
+  "$python" benchmarks/peers/gpu_kwta.py
+} >>$out/times.jsonl
+
+stage "Testing under compute-sanitizer"
+# The library checks every call's status itself, and some tests make one fail on purpose.
+printf '%s\n' memcheck racecheck synccheck initcheck | xargs -P 4 -I TOOL \
+  compute-sanitizer --tool TOOL --prefix TOOL: --report-api-errors no --error-exitcode 1 \
+  $out/bin/cuda_gpu_tests
+
+stage "$(nvidia-smi --query-gpu=name --format=csv,noheader --id=0), steps on $images"
+"$python" benchmarks/peers/gpu_table.py <$out/times.jsonl | tee $out/table.md
