@@ -39,6 +39,8 @@ struct Options {
   std::optional<std::string> test, test_labels, task, out, target, weight;
   std::optional<std::string> onnx, header;
   std::optional<double> holdout;
+  std::optional<std::string> checkpoint;
+  std::optional<double> checkpoint_every;
   std::vector<std::string> class_weights;
   ReadOptions read;
   /// Added to the markers of missing cells, and taken from them.

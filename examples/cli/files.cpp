@@ -3,8 +3,10 @@
 #include <filesystem>
 
 #include "output.hpp"
+#include "troupe/io/checkpoint.hpp"
 #include "troupe/io/image_folder.hpp"
 #include "troupe/io/model_file.hpp"
+#include "troupe/io/sample_reader.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -80,13 +82,27 @@ LabelledFiles test_files(const DataOptions& data, const char* option) {
   return *folder->test;
 }
 
-SampleArray read_unlabelled(const std::string& path) {
+void read_unlabelled(const std::string& path, Index rows,
+                     const std::function<void(SampleArray)>& visit) {
   const LabelledFiles files =
       fs::is_directory(path) ? test_files({path, {}}, "") : LabelledFiles{path};
-  if (!files.more.empty()) return read_labelled(files).samples;
+  if (!files.more.empty()) return visit(read_labelled(files).samples);
   InputFile file(files.samples);
-  return holds_labels(file) ? read_with_own_labels(std::move(file)).samples
-                            : read_samples(std::move(file));
+  if (holds_labels(file)) return visit(read_with_own_labels(std::move(file)).samples);
+  SampleReader reader(std::move(file), files.samples);
+  while (auto block = reader.next(rows)) visit(std::move(*block));
+}
+
+Checkpoint open_checkpoint(const Options& options, const std::atomic<bool>& stop) {
+  const auto place = [](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path));
+  };
+  if (place(*options.checkpoint) == place(options.out.value_or(default_out))) {
+    fail("--checkpoint", *options.checkpoint, " is where the model goes; expected another path");
+  }
+  CheckpointOptions chosen{.stop = &stop};
+  chosen.seconds = options.checkpoint_every.value_or(chosen.seconds);
+  return checkpoint(*options.checkpoint, chosen);
 }
 
 Model load_model(const std::string& path) { return load(path); }

@@ -2,7 +2,9 @@
 
 // From the paths on the command line to data and models, and back.
 
+#include <atomic>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +12,7 @@
 #include "commands.hpp"
 #include "troupe/io/labelled_files.hpp"
 #include "troupe/model.hpp"
+#include "troupe/train/state.hpp"
 
 namespace troupe::cli {
 
@@ -32,8 +35,12 @@ TrainingFiles training_files(const Options& options);
 /// A file with the labels that `option` named, or a folder's test files.
 LabelledFiles test_files(const DataOptions& data, const char* option);
 
-/// A file's samples, or a folder's test samples.
-SampleArray read_unlabelled(const std::string& path);
+/// Visits a file's samples, or a folder's test samples: `rows` at a time if they are IDX or NPY.
+void read_unlabelled(const std::string& path, Index rows,
+                     const std::function<void(SampleArray)>& visit);
+
+/// What `--checkpoint` names.
+Checkpoint open_checkpoint(const Options& options, const std::atomic<bool>& stop);
 
 Model load_model(const std::string& path);
 

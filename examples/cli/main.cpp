@@ -7,6 +7,7 @@
 #include <new>
 
 #include "commands.hpp"
+#include "interruption.hpp"
 #include "output.hpp"
 
 namespace troupe::cli {
@@ -192,6 +193,11 @@ void add_commands(CLI::App& app, Options& options) {
   }
   add_text(*training, "--out", options.out,
            "Where to save the model (default: model.safetensors, numbered if that exists)");
+  add_text(*training, "--checkpoint", options.checkpoint,
+           "Saves the run as it goes; the same command then resumes it");
+  add_number(*training, "--checkpoint-every", options.checkpoint_every,
+             "Seconds between saves (default: 30)")
+      ->needs("--checkpoint");
   add_recipe(*training, options.recipe);
   for (auto* each : {training, predicting, evaluating}) {
     add_choice(*each, "--device", options.device.name, "Where to compute (default: cpu)",
@@ -236,6 +242,7 @@ int main(int count, char** arguments) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     troupe::cli::run(count, arguments);
+    troupe::cli::Interruption::pass_on();
     return 0;
   } catch (const CLI::ParseError& error) {
     notice("troupe: ", error.what(), "; see --help");
@@ -245,5 +252,6 @@ int main(int count, char** arguments) {
   } catch (const std::exception& error) {
     notice("troupe: ", error.what());
   }
+  troupe::cli::Interruption::pass_on();
   return 1;
 }

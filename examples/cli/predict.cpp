@@ -61,7 +61,7 @@ void predict(const Options& options) {
   for (const std::string& name : label_names(model)) labels.push_back(csv::text_cell(name) + ',');
   // The header waits for the first block, so that input that fails at once prints nothing.
   std::string waiting = header(model);
-  open_rows(model, options, Labels::ignored)([&](SampleView x) {
+  for_each_block(open_rows(model, options, Labels::ignored), [&](SampleView x) {
     const Matrix spread = members_can_disagree(model)
                               ? disagreement(model.task(), device.member_outputs(model, x))
                               : Matrix();

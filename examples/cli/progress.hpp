@@ -25,7 +25,8 @@ class Stopwatch {
 /// or for each tenth of a long run.
 class ProgressBar {
  public:
-  ProgressBar() = default;
+  /// `done` is the share of the run that lies before it.
+  explicit ProgressBar(double done) : start_(done) {}
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() {
@@ -61,13 +62,14 @@ class ProgressBar {
 
   std::string status() const {
     std::string text = message("epoch ", epoch_, '/', epochs_);
-    if (done_ > 0) {
-      const long left = std::lround(watch_.seconds() * (1 - done_) / done_);
+    if (done_ > start_) {
+      const long left = std::lround(watch_.seconds() * (1 - done_) / (done_ - start_));
       text += message("  ", left / 60, ':', std::setfill('0'), std::setw(2), left % 60, " left");
     }
     return text + "  " + scores_;
   }
 
+  double start_;
   bool live_ = on_terminal();
   Stopwatch watch_;
   double next_draw_ = 0;

@@ -68,9 +68,15 @@ Rows open_rows(const Model& model, const Options& options, Labels labels) {
   if (options.read.format != TableFormat{}) {
     fail(options.model, "was trained on arrays, so the options for tables do not apply");
   }
-  return rows_of(labels == Labels::needed ? read_labelled(test_files(data, "--labels"))
-                                          : LabelledArrays{read_unlabelled(data.path), {}},
-                 model.input(), model.task(), model.outputs());
+  const auto checked = [model](LabelledArrays arrays) {
+    return rows_of(std::move(arrays), model.input(), model.task(), model.outputs());
+  };
+  if (labels == Labels::needed) return checked(read_labelled(test_files(data, "--labels")));
+  const Index rows = block_rows(std::max(model.features(), model.outputs()));
+  return [=, path = data.path](const auto& visit) {
+    read_unlabelled(path, rows, [&](SampleArray block) { checked({std::move(block), {}})(visit); });
+    return Truth{};
+  };
 }
 
 Rows rows_of(const Dataset& data) {
@@ -93,11 +99,20 @@ Rows rows_of(const Dataset& data) {
   };
 }
 
+Truth for_each_block(const Rows& rows, const std::function<void(SampleView)>& visit) {
+  Index first = 0;
+  try {
+    return rows([&](SampleView x) { visit(x), first += x.rows(); });
+  } catch (const Overflow& error) {
+    throw Overflow(first + error.row);
+  }
+}
+
 Results run_on(const Rows& rows, const Model& model, const Device& device, Members members) {
   Results results;
   if (members == Members::included) results.members.resize(model.members());
   std::vector<int> experts;
-  results.truth = rows([&](SampleView x) {
+  results.truth = for_each_block(rows, [&](SampleView x) {
     append(results.predicted, device.predict(model, x));
     if (members == Members::included) {
       const std::vector<Matrix> outputs = device.member_outputs(model, x);

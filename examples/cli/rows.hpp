@@ -37,6 +37,9 @@ Rows rows_of(LabelledArrays arrays, Shape input, Task task, Index outputs);
 /// Rows of a data set, with their targets.
 Rows rows_of(const Dataset& data);
 
+/// Calls `rows(visit)`. If a prediction overflows, the error counts rows from the first block.
+Truth for_each_block(const Rows& rows, const std::function<void(SampleView)>& visit);
+
 /// How many rows of `width` values make a block.
 inline Index block_rows(Index width) { return divide_up(1 << 20, width); }
 

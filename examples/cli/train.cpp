@@ -1,6 +1,7 @@
 // troupe train
 
 #include "files.hpp"
+#include "interruption.hpp"
 #include "progress.hpp"
 #include "recipe_options.hpp"
 #include "report.hpp"
@@ -47,19 +48,26 @@ std::string validation_score(const Score& score, Task task) {
                                   : "validation " + percent(score.accuracy);
 }
 
-Run fit_with_progress(const TrainingData& data, const Device& device) {
+Run fit_with_progress(const TrainingData& data, const Device& device, const Options& options) {
   std::optional<ProgressBar> bar;
   Run run;
   Recipe recipe = data.recipe;
+  std::optional<Interruption> interruption;
+  if (options.checkpoint) {
+    recipe.options.checkpoint = open_checkpoint(options, Interruption::asked);
+    interruption.emplace();
+  }
   recipe.options.on_step = [&](const Progress& now) {
-    if (now.step == 0) {
-      bar.emplace();
-      if (run.steps > 0) notice("Training again on all rows, for ", now.epochs, " epochs");
+    const double done = metrics::ratio(now.step, now.steps);
+    if (!bar || now.step == 0) {
+      bar.emplace(done);
+      if (now.step > 0) notice("Resuming ", *options.checkpoint, " after step ", now.step);
+      if (run.steps > now.step) notice("Training again on all rows, for ", now.epochs, " epochs");
     }
-    ++run.steps;
-    bar->step(metrics::ratio(now.step, now.steps), now.epoch + 1, now.epochs);
+    bar->step(done, now.epoch + 1, now.epochs);
   };
   recipe.options.on_epoch = [&](const EpochReport& epoch) {
+    run.steps += epoch.steps - (epoch.epoch == 1 ? 0 : run.last.steps);
     run.last = epoch;
     std::string scores = "loss " + fixed(epoch.training_loss, 4);
     if (epoch.validation) {
@@ -67,12 +75,13 @@ Run fit_with_progress(const TrainingData& data, const Device& device) {
       if (epoch.best) run.best = epoch;
       scores += "  " + validation_score(*epoch.validation, data.training.task());
     }
-    bar->finish_epoch(scores);
+    if (!epoch.restored) bar->finish_epoch(scores);
     return Next::go_on;
   };
   const Stopwatch watch;
   run.model = data.finish(device.fit(recipe, data.training));
   run.seconds = watch.seconds();
+  if (!bar) notice("The run in ", *options.checkpoint, " had finished");
   return run;
 }
 
@@ -121,7 +130,7 @@ void train(const Options& options) {
   const Device device(options.device);
   const TrainingData data = read_training_data(options);
   announce(options.recipe.name, data.recipe, data.training);
-  const Run run = fit_with_progress(data, device);
+  const Run run = fit_with_progress(data, device, options);
   const Model& model = *run.model;
   const std::string path = save_model(model, options.out);
 
