@@ -15,6 +15,7 @@ namespace troupe {
 ///     float mean() const;                               // of a node's mask; folding uses it
 ///     V mask(const Draws<V>& draws, int node) const;    // a template on the lane type
 ///     void validate() const;                            // optional; throws
+///     Notes notes() const;                              // optional; its other settings
 ///
 /// `draws` belong to one sample and group, and are the same for each of its nodes.
 template <class T>
