@@ -31,3 +31,6 @@ install(FILES cmake/troupe-config.cmake cmake/find_eigen.cmake cmake/Findmatio.c
               cmake/Findprotozero.cmake
               ${PROJECT_BINARY_DIR}/troupe-config-version.cmake DESTINATION ${package_folder})
 install(FILES LICENSE TYPE DOC)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/archive.cmake)
+endif()

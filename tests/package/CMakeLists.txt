@@ -1,4 +1,4 @@
-foreach(way find_package fetch_content)
+foreach(way archive fetch_content)
   add_test(NAME package_${way} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/consume.sh ${way}
                                        ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   set_tests_properties(package_${way} PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# consume.sh find_package|fetch_content SOURCE BUILD
+# consume.sh archive|fetch_content SOURCE BUILD
 # Builds and runs consumer/ outside the checkout, with Eigen as the only library that CMake finds.
+# The archive is packed from BUILD as it stands, and its command must train and predict too.
 set -euxo pipefail
 way=$1 source=$2 build=$3
 scratch=$(mktemp -d)
@@ -12,8 +13,18 @@ unset CMAKE_BUILD_TYPE
 configure() { cmake -S consumer -G Ninja --no-warn-unused-cli -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"; }
 eigen_only=(-DCMAKE_DISABLE_FIND_PACKAGE_{ZLIB,nlohmann_json,CLI11,CUDAToolkit,Catch2,benchmark}=ON)
 
-if [[ $way == find_package ]]; then
-  cmake --install "$build" --prefix "$scratch/prefix" >/dev/null
+if [[ $way == archive ]]; then
+  cpack --config "$build/CPackConfig.cmake" -B packed >/dev/null
+  mkdir prefix
+  tar -xzf packed/troupe-*.tar.gz -C prefix --strip-components=1
+  rm -r packed
+  grep -rIlF -e "$source/" -e "$build/" prefix && exit 1
+  if grep -q '^TROUPE_BUILD_COMMAND:BOOL=ON' "$build/CMakeCache.txt"; then
+    cp "$source/examples/data/wdbc.csv" .
+    prefix/bin/troupe train wdbc.csv --target diagnosis --epochs 5 --out model
+    prefix/bin/troupe predict model wdbc.csv >predictions.csv
+    [[ $(wc -l <predictions.csv) == $(wc -l <wdbc.csv) ]]
+  fi
   export CMAKE_PREFIX_PATH=$scratch/prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
   configure -B with_io -DCOMPONENTS=io
   configure -B without_zlib -DCOMPONENTS=io "${eigen_only[@]}" 2>refusal && exit 1
