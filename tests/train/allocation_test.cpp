@@ -5,7 +5,7 @@
 #include <new>
 
 #include "support/catch.hpp"
-#include "support/training.hpp"
+#include "support/images.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -61,6 +61,12 @@ void for_each_method(const auto& check) {
         CAPTURE(layer_name, combiner_name, data.task());
         check(Ensemble{3, Sequential{layer, layer}, combiner}, data);
       }
+    }
+  }
+  for (const auto& [layer_name, layer] : image_layers(5)) {
+    for (const auto& [combiner_name, combiner] : combiners()) {
+      CAPTURE(layer_name, combiner_name);
+      check(Ensemble{3, image_network(layer), combiner}, image_clouds(230, {5, 4, 3}));
     }
   }
 }
