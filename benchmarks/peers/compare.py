@@ -7,15 +7,21 @@ import sys
 from typing import NamedTuple
 
 import bagging
+import cnn
 import ensemble
 import kwta
+import predict
+import table
 from workload import REPETITIONS, Case
 
 WORKLOADS = {
     "ensemble": ensemble.image_cases,
     "tabular": ensemble.tabular_cases,
     "bagging": bagging.cases,
+    "cnn": cnn.cases,
     "kwta": kwta.cases,
+    "predict": predict.cases,
+    "table": table.cases,
 }
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 

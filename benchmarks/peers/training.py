@@ -118,25 +118,29 @@ def jax_epoch(
     parameters: list[Floats],
     data: Data,
     optimizer: Optimizer,
+    scanned: bool = True,
 ) -> Run:
-    """The whole epoch is one compiled scan. `network` takes parameters, inputs and a random key."""
+    """`network` takes parameters, inputs and a random key.
+
+    If `scanned`, the whole epoch is one compiled loop; otherwise each step is compiled alone.
+    """
     update = sgd if optimizer == "sgd" else adam
 
     def loss(values: list[Array], inputs: Array, labels: Array, key: Array) -> Array:
         log_probabilities = jax.nn.log_softmax(network(values, inputs, key))
         return -jnp.take_along_axis(log_probabilities, labels[:, None], axis=1).mean()
 
+    def step(carry: Carry, rows: Array, x: Array, y: Array) -> Carry:
+        states, count, key = carry
+        key, masks = jax.random.split(key)
+        gradients = jax.grad(loss)([state.value for state in states], x[rows], y[rows], masks)
+        states = [update(s, g, count) for s, g in zip(states, gradients, strict=True)]
+        return states, count + 1, key
+
     def scan(start: Carry, batches: Array, x: Array, y: Array) -> Carry:
-        def step(carry: Carry, rows: Array) -> tuple[Carry, None]:
-            states, count, key = carry
-            key, masks = jax.random.split(key)
-            gradients = jax.grad(loss)([state.value for state in states], x[rows], y[rows], masks)
-            states = [update(s, g, count) for s, g in zip(states, gradients, strict=True)]
-            return (states, count + 1, key), None
+        return jax.lax.scan(lambda carry, rows: (step(carry, rows, x, y), None), start, batches)[0]
 
-        return jax.lax.scan(step, start, batches)[0]
-
-    compiled = jax.jit(scan, donate_argnums=0)
+    compiled = jax.jit(scan if scanned else step, donate_argnums=0)
     x, y = jnp.asarray(data.x), jnp.asarray(data.y, jnp.int32)
     states = [
         State(jnp.array(p), jnp.zeros_like(p), jnp.zeros(p.shape if optimizer == "adam" else 0))
@@ -148,6 +152,8 @@ def jax_epoch(
     def epoch() -> None:
         nonlocal carry
         batches = random.permutation(len(x)).reshape(data.steps, data.batch)
-        carry = jax.block_until_ready(compiled(carry, batches, x, y))
+        for rows in [batches] if scanned else batches:
+            carry = compiled(carry, rows, x, y)
+        jax.block_until_ready(carry)
 
     return epoch
