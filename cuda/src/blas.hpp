@@ -11,7 +11,7 @@ namespace troupe::cuda {
 /// cuBLAS on one stream, with all that it needs before a graph can capture it.
 class Blas {
  public:
-  Blas(cudaStream_t stream, bool tf32) {
+  Blas(cudaStream_t stream, bool tf32) : tf32_(tf32) {
     cublasHandle_t handle = nullptr;
     check(cublas().create(&handle), "cublasCreate");
     handle_.reset(handle);
@@ -19,12 +19,12 @@ class Blas {
     check(cublas().set_stream(handle, stream), "cublasSetStream");
     check(cublas().set_workspace(handle, workspace_.as<void>(), workspace_.bytes()),
           "cublasSetWorkspace");
-    check(cublas().set_math_mode(handle, tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
-          "cublasSetMathMode");
   }
 
-  /// Leaves out the bias and the ReLU.
-  void multiply(const Product& product) const {
+  /// Leaves out the bias and the ReLU. A `delicate` product never uses TF32.
+  void multiply(const Product& product, bool delicate = false) const {
+    const auto mode = tf32_ && !delicate ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH;
+    check(cublas().set_math_mode(handle_.get(), mode), "cublasSetMathMode");
     const auto& [turned, a, b, out, bias, relu] = product;
     const auto use = [&](Turned which) {
       return product.turned == which ? CUBLAS_OP_T : CUBLAS_OP_N;
@@ -46,6 +46,7 @@ class Blas {
     return Index{device_attribute(cudaDevAttrComputeCapabilityMajor) >= 9 ? 32 : 4} << 20;
   }
 
+  bool tf32_;
   Memory workspace_{workspace_bytes()};
   std::unique_ptr<std::remove_pointer_t<cublasHandle_t>, decltype(Cublas::destroy)> handle_{
       nullptr, cublas().destroy};

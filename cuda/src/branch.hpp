@@ -4,6 +4,12 @@
 
 namespace troupe::cuda {
 
+inline Owned<cudaStream_t> new_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
+  return {stream, cudaStreamDestroy};
+}
+
 /// A second stream, for work that may run beside that of the first. A graph records both.
 class Branch {
  public:
@@ -19,12 +25,6 @@ class Branch {
   }
 
  private:
-  static Owned<cudaStream_t> new_stream() {
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
-    return {stream, cudaStreamDestroy};
-  }
-
   static Owned<cudaEvent_t> new_event() {
     cudaEvent_t event = nullptr;
     check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");

@@ -10,17 +10,18 @@
 namespace troupe {
 namespace {
 
+using cuda::narrow;
 using cuda::Planes;
 using cuda::Tiles;
 using cuda::Turned;
 using cuda::Winograd;
 
-/// With fewer channels or pixels, the transforms cost more than they save. They would also magnify
-/// the rounding of TF32.
-bool suits_winograd(const Window& window, const CudaOptions& options) {
+/// With few channels or pixels, the transforms cost more than they save. They magnify rounding,
+/// so the products between them do without TF32.
+bool suits_winograd(const Window& window) {
   const ImageShape output = window.output(1);
   return window.size == 3 && window.stride == 1 && window.input.channels >= 8 &&
-         std::min(output.height, output.width) >= 3 && !options.tf32;
+         std::min(output.height, output.width) >= 3;
 }
 
 /// Matrices without gaps, and as yet without memory.
@@ -46,9 +47,8 @@ struct Layout {
   /// plane is multiplied as this many slabs of rows, whose products are then added.
   Index slabs = 1;
 
-  Layout(const Convolution& conv, Index group, ConstView y, const CudaOptions& options)
-      : samples(y.rows) {
-    const bool winograd = suits_winograd(conv.window, options);
+  Layout(const Convolution& conv, Index group, ConstView y, Index bytes) : samples(y.rows) {
+    const bool winograd = suits_winograd(conv.window);
     const Index side = winograd ? Winograd::side : 1;
     const int planes = winograd ? Winograd::points * Winograd::points : 1;
     const Index depth = winograd ? conv.window.input.channels : conv.window.values();
@@ -59,7 +59,7 @@ struct Layout {
     const Index across = divide_up(output.width, side);
 
     const Index image_bytes = matrices * down * across * (depth + width) * Index{sizeof(float)};
-    const Index pieces = divide_up(samples, std::max<Index>(options.unfold_bytes / image_bytes, 1));
+    const Index pieces = divide_up(samples, std::max<Index>(bytes / image_bytes, 1));
     const Index images = divide_up(samples, pieces);
     const Index rows = images * down * across;
     const Index blocks = matrices * divide_up(depth, block_side) * divide_up(width, block_side);
@@ -68,7 +68,6 @@ struct Layout {
     // Kernels count the values of a plane in 32 bits.
     const Index plane = round_up(rows, slabs) * std::max(depth, width);
     expect_size("Cuda", "the number of values in an unfolded image", plane);
-    const auto narrow = [](Index count) { return static_cast<int>(count); };
     tiles = {winograd,
              narrow(output.height),
              narrow(output.width),
@@ -116,13 +115,14 @@ View flattened(View matrices, Index members, Index rows) {
 void Cuda::multiply_windows(const Convolution& conv, Index group, ConstView x, View y,
                             const NodeKernel& mix) {
   if (y.size() == 0) return;
-  Layout work(conv, group, y, parts_->options);
+  Layout work(conv, group, y, parts_->options.unfold_bytes);
   place(parts_->scratch, {&work.weights.all, &work.inputs.all, &work.nodes.all});
   cudaStream_t on = stream();
   cuda::unfold_weights(work.tiles.winograd, conv.weights, work.weights, on);
   work.for_each_piece([&](const Tiles& tiles) {
     cuda::unfold(conv.window, tiles, x, work.inputs, on);
-    parts_->blas.multiply({Turned::neither, work.inputs.all, work.weights.all, work.nodes.all});
+    parts_->blas.multiply({Turned::neither, work.inputs.all, work.weights.all, work.nodes.all},
+                          tiles.winograd);
     mix({tiles, work.nodes, conv.bias, conv.relu, conv.active}, on);
   });
 }
@@ -130,31 +130,41 @@ void Cuda::multiply_windows(const Convolution& conv, Index group, ConstView x, V
 void Cuda::multiply_windows_back(const Convolution& conv, Index group, ConstView x, ConstView dy,
                                  View weight_gradient, View bias_gradient, View dx,
                                  const NodeKernel& spread) {
-  Layout work(conv, group, dy, parts_->options);
+  Layout work(conv, group, dy, parts_->options.unfold_bytes);
   const bool winograd = work.tiles.winograd;
   const Index matrices = work.weights.all.members;
   Planes sums = work.weights;
+  Planes input_gradient = dx ? work.inputs : Planes{};
   View products = packed(matrices * work.slabs, sums.all.rows, sums.all.cols);
   View bias_sums = packed(dy.members, work.slabs, sums.all.cols);
-  place(parts_->scratch,
-        {&work.weights.all, &work.inputs.all, &work.nodes.all, &sums.all, &products, &bias_sums});
+  place(parts_->scratch, {&work.weights.all, &work.inputs.all, &work.nodes.all, &sums.all,
+                          &input_gradient.all, &products, &bias_sums});
   cudaStream_t on = stream();
   if (dx) cuda::unfold_weights(winograd, conv.weights, work.weights, on);
   work.for_each_piece([&](const Tiles& tiles) {
     const bool adds = tiles.first_sample > 0;
-    cuda::unfold(conv.window, tiles, x, work.inputs, on);
+    const auto to_weights = [&](cudaStream_t aside, const cuda::Blas& blas) {
+      cuda::unfold(conv.window, tiles, x, work.inputs, aside);
+      blas.multiply({Turned::a, work.in_slabs(work.inputs), work.in_slabs(work.nodes), products},
+                    winograd);
+      cuda::sum_rows(flattened(products, matrices, work.slabs), flattened(sums.all, matrices, 1),
+                     adds, aside);
+      if (tiles.first_sample + tiles.samples < dy.rows) return;
+      cuda::fold_weights(winograd, sums, weight_gradient, aside);
+    };
+    const auto to_input_and_bias = [&] {
+      if (dx) {
+        parts_->blas.multiply({Turned::b, work.nodes.all, work.weights.all, input_gradient.all},
+                              winograd);
+        cuda::fold_back(conv.window, tiles, input_gradient, dx, on);
+      }
+      cuda::sum_rows(work.nodes.plane(winograd ? Winograd::sum_plane : 0), bias_sums, false, on);
+      cuda::sum_rows(bias_sums, bias_gradient, adds, on);
+    };
     spread({tiles, work.nodes, conv.bias, conv.relu, conv.active}, on);
-    cuda::sum_rows(work.nodes.plane(winograd ? Winograd::sum_plane : 0), bias_sums, false, on);
-    cuda::sum_rows(bias_sums, bias_gradient, adds, on);
-    parts_->blas.multiply(
-        {Turned::a, work.in_slabs(work.inputs), work.in_slabs(work.nodes), products});
-    cuda::sum_rows(flattened(products, matrices, work.slabs), flattened(sums.all, matrices, 1),
-                   adds, on);
-    if (!dx) return;
-    parts_->blas.multiply({Turned::b, work.nodes.all, work.weights.all, work.inputs.all});
-    cuda::fold_back(conv.window, tiles, work.inputs, dx, on);
+    // One's product then overlaps the other's transform, which waits for memory.
+    parts_->branch.beside(on, to_weights, to_input_and_bias);
   });
-  cuda::fold_weights(winograd, sums, weight_gradient, on);
 }
 
 }  // namespace troupe

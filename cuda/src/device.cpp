@@ -21,9 +21,7 @@ cuda::Owned<cudaStream_t> first_stream() {
   if (status != cudaSuccess || count == 0) {
     fail("Cuda", "no NVIDIA GPU was found (", cudaGetErrorString(status), "); use the CPU");
   }
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
-  return {stream, cudaStreamDestroy};
+  return cuda::new_stream();
 }
 
 template <class T>

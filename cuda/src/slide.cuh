@@ -5,6 +5,10 @@
 
 namespace troupe::cuda {
 
+__device__ inline bool within(int index, int count) {
+  return static_cast<unsigned>(index) < static_cast<unsigned>(count);
+}
+
 /// A value's place in an image.
 struct Spot {
   int y;
@@ -37,7 +41,7 @@ struct Slide {
 
   __device__ int start(int step) const { return step * stride - padding; }
 
-  __device__ bool inside(int y, int x) const { return y >= 0 && y < height && x >= 0 && x < width; }
+  __device__ bool inside(int y, int x) const { return within(y, height) && within(x, width); }
 
   __device__ int column(int y, int x, int channel) const {
     return (y * width + x) * channels + channel;

@@ -8,6 +8,10 @@
 namespace troupe::cuda {
 namespace {
 
+/// The loads that a thread makes before it uses the first.
+constexpr int at_once = 8;
+
+/// A thread follows its place in the window along a line of pixels, so that it divides only once.
 struct UnfoldPatches {
   Slide slide;
   Tiles tiles;
@@ -15,14 +19,24 @@ struct UnfoldPatches {
   Planes out;
 
   template <class Values>
-  __device__ void at(Index m, Index r, Index c) const {
-    const Tiles::Place place = tiles.place(r, Direct::side);
+  __device__ void at(Index m, Index line, Index c) const {
+    const Index first = line * tiles.across;
+    const Tiles::Place place = tiles.place(first, Direct::side);
     const Spot tap(c, slide.size, slide.channels);
-    const int top = place.present ? slide.start(place.y) : slide.height;
-    slide
-        .load<Values>(x.row(m, place.sample), top + tap.y, slide.start(place.x) + tap.x,
-                      tap.channel)
-        .store(out.at(m, 0, r, c));
+    const float* image = x.row(m, place.sample);
+    const int y = place.present ? slide.start(place.y) + tap.y : -1;
+    const auto pixels = static_cast<int>(min(Index{tiles.across}, out.all.rows - first));
+    for (int step = 0; step < pixels; step += at_once) {
+      Values values[at_once];
+#pragma unroll
+      for (int i = 0; i < at_once; ++i) {
+        values[i] = slide.load<Values>(image, y, slide.start(step + i) + tap.x, tap.channel);
+      }
+#pragma unroll
+      for (int i = 0; i < at_once; ++i) {
+        if (step + i < pixels) values[i].store(out.at(m, 0, first + step + i, c));
+      }
+    }
   }
 };
 
@@ -97,13 +111,17 @@ struct FoldTiles {
     const Spot spot(c, middles(slide.width), slide.channels);
     const int y = middle(0) + spot.y;
     const int x = middle(0) + spot.x;
+    const float* planes = gradient.at(m, 0, 0, spot.channel);
+    const auto own = static_cast<int>(tiles.row(r, y, x));
     const auto point = [&](int i, int j) {
-      const int down = y + Overlapping::shift(i);
-      const int across = x + Overlapping::shift(j);
-      const bool inside = down >= 0 && down < tiles.down && across >= 0 && across < tiles.across;
-      const PlaneCell<Winograd, Values> cell(gradient, m, inside ? tiles.row(r, down, across) : 0,
-                                             spot.channel);
-      return inside ? cell(Overlapping::point(i), Overlapping::point(j)) : Values{};
+      const int down = Overlapping::shift(i);
+      const int across = Overlapping::shift(j);
+      const int plane = Overlapping::point(i) * Winograd::points + Overlapping::point(j);
+      const bool inside = within(y + down, tiles.down) && within(x + across, tiles.across);
+      // A load that is made in any case need not wait for a branch.
+      const int cell = inside ? (own + down * tiles.across + across) * slide.channels : 0;
+      const Values values = Values::load(planes + plane * gradient.all.member_stride + cell);
+      return inside ? values : Values{};
     };
     float* image = dx.row(m, r);
     const int top = y * Winograd::side + 1 - slide.padding;
@@ -155,9 +173,15 @@ __global__ void __launch_bounds__(sum_threads)
   const Index c = Index{blockIdx.x % blocks_across} * blockDim.x + threadIdx.x;
   await_earlier_kernels();
   float sum = 0;
-#pragma unroll 8
-  for (Index k = threadIdx.y; k < (c < out.cols ? terms : 0); k += blockDim.y) {
-    sum += in(m, r * terms + k, c);
+  for (Index first = threadIdx.y; first < terms && c < out.cols;
+       first += Index{at_once} * blockDim.y) {
+    float values[at_once];
+#pragma unroll
+    for (int i = 0; i < at_once; ++i) {
+      const Index k = first + Index{i} * blockDim.y;
+      values[i] = k < terms ? in(m, r * terms + k, c) : 0;
+    }
+    for (const float value : values) sum += value;
   }
   float* parts = shared_memory<float>() + threadIdx.x;
   parts[Index{threadIdx.y} * blockDim.x] = sum;
@@ -175,8 +199,9 @@ void unfold(const Window& window, const Tiles& tiles, ConstView x, Planes out,
   if (tiles.winograd) {
     return for_each_cell(UnfoldTiles{slide, tiles, x, out}, out.plane(0), stream);
   }
-  for_each_cell(UnfoldPatches{slide, tiles, x, out}, out.plane(0),
-                aligned(x) && slide.channels % 4 == 0, stream);
+  const View lines = out.plane(0).top(divide_up(out.all.rows, tiles.across));
+  for_each_cell(UnfoldPatches{slide, tiles, x, out}, lines, aligned(x) && slide.channels % 4 == 0,
+                stream);
 }
 
 void fold_back(const Window& window, const Tiles& tiles, Planes gradient, View dx,
@@ -204,7 +229,10 @@ void fold_weights(bool winograd, Planes gradient, View out, cudaStream_t stream)
 
 void sum_rows(ConstView in, View out, bool adds, cudaStream_t stream) {
   const auto terms = static_cast<int>(in.rows / out.rows);
-  const unsigned down = std::bit_floor(static_cast<unsigned>(std::clamp(terms / 8, 1, 32)));
+  // Whole cache lines if there are sums enough to fill a GPU, and else more threads for each sum.
+  const int most_down = out.size() >= 1 << 14 ? sum_threads / warp_size : warp_size;
+  const unsigned down =
+      std::bit_floor(static_cast<unsigned>(std::clamp(terms / at_once, 1, most_down)));
   const dim3 block(sum_threads / down, down);
   const auto across = static_cast<unsigned>(divide_up(out.cols, block.x));
   launch_early(add_up_rows, static_cast<unsigned>(out.members * out.rows * across), block,

@@ -20,7 +20,7 @@ struct CudaOptions {
   /// Products of at least this many multiply-adds go to cuBLAS. Smaller ones take less time than
   /// launching them does, so troupe's own kernels run several in one launch.
   double cublas_from = 2e8;
-  /// A convolution unfolds as many images at a time as fit in this, and at least one.
+  /// A convolution unfolds as many images at a time as fit in about this, and at least one.
   Index unfold_bytes = Index{1} << 28;
 };
 
