@@ -9,7 +9,7 @@ source cmake/setup.sh
 
 out=build/gpu
 python=${TROUPE_PYTHON:-python3}
-benchmarks=(cuda_kwta_benchmark cuda_groups_benchmark cuda_steps_benchmark)
+benchmarks=(cuda_{kwta,groups,steps,cnn}_benchmark)
 
 stage() { printf '\n[%d s] %s\n' $SECONDS "$*"; }
 
@@ -45,6 +45,8 @@ $out/bin/example_train_on_gpu
 stage "Timing"
 {
   $out/bin/cuda_steps_benchmark $out/images
+  $out/bin/cuda_cnn_benchmark
+  "$python" benchmarks/peers/gpu_cnn.py
   $out/bin/cuda_groups_benchmark
   $out/bin/cuda_kwta_benchmark
   "$python" benchmarks/peers/gpu_kwta.py

@@ -12,7 +12,7 @@ add_test(NAME example_train_on_gpu COMMAND example_train_on_gpu)
 set_tests_properties(example_train_on_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "Cuda: no NVIDIA")
 
 if(TARGET troupe::io)
-  foreach(name groups kwta steps)
+  foreach(name cnn groups kwta steps)
     add_executable(cuda_${name}_benchmark ${PROJECT_SOURCE_DIR}/benchmarks/cuda/${name}_benchmark.cpp)
     target_include_directories(cuda_${name}_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/tests)
     target_link_libraries(cuda_${name}_benchmark PRIVATE troupe::cuda troupe::io)
