@@ -209,21 +209,6 @@ class Source {
     return tensors;
   }
 
-  Model take_model(const JsonField& description) {
-    ModelParts parts = take_parts(description);
-    try {
-      return Model(std::move(parts));
-    } catch (const Error& error) {
-      fail(name_, error.what());
-    }
-  }
-
-  void expect_all_taken() const {
-    if (file_.tensors.empty()) return;
-    fail(name_, "no operation uses its tensor ", file_.tensors.begin()->first);
-  }
-
- private:
   ModelParts take_parts(const JsonField& description) {
     const std::string& task = description["task"].text();
     description["task"].require(task == "classification" || task == "regression",
@@ -255,6 +240,20 @@ class Source {
     return parts;
   }
 
+  void expect_all_taken() const {
+    if (file_.tensors.empty()) return;
+    fail(name_, "no operation uses its tensor ", file_.tensors.begin()->first);
+  }
+
+  Model assemble(ModelParts parts) const {
+    try {
+      return Model(std::move(parts));
+    } catch (const Error& error) {
+      fail(name_, error.what());
+    }
+  }
+
+ private:
   std::string name_;
   const Restorers& known_;
   Safetensors file_;
@@ -263,9 +262,9 @@ class Source {
 
 inline Model decode(InputFile& input, const Restorers& known) {
   Source source(input, format, known);
-  Model model = source.take_model(source.description());
+  ModelParts parts = source.take_parts(source.description());
   source.expect_all_taken();
-  return model;
+  return source.assemble(std::move(parts));
 }
 
 }  // namespace model_file

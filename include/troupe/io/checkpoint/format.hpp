@@ -103,7 +103,7 @@ inline FitState restore_state(const JsonField& run, model_file::Source& source) 
       state.trainer.rows > 0 ? state.trainer.steps > reported : state.trainer.steps == reported,
       "those of its history and of the epoch after");
   if (!state.history.empty() && state.history[0].validation) {
-    state.best_model = source.take_model(run["best_model"]);
+    state.best_model = source.assemble(source.take_parts(run["best_model"]));
   }
   return state;
 }
