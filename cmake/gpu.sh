@@ -54,9 +54,16 @@ stage "Timing"
 
 stage "Testing under compute-sanitizer"
 # The library checks every call's status itself, and some tests make one fail on purpose.
-printf '%s\n' memcheck racecheck synccheck initcheck | xargs -P 4 -I TOOL \
-  compute-sanitizer --tool TOOL --prefix TOOL: --report-api-errors no --error-exitcode 1 \
-  $out/bin/cuda_gpu_tests
+sanitize() {
+  compute-sanitizer --tool "$1" --prefix "$1:" --report-api-errors no --error-exitcode 1 \
+    $out/bin/cuda_gpu_tests "${@:2}" &
+  checks+=($!)
+}
+checks=()
+for tool in memcheck synccheck initcheck; do sanitize $tool; done
+# Races in shared memory lie within one kernel, and whole training runs would take minutes.
+sanitize racecheck --filenames-as-tags '~[#training_test]'
+for check in "${checks[@]}"; do wait "$check"; done
 
 stage "$(nvidia-smi --query-gpu=name --format=csv,noheader --id=0), steps on $images"
 "$python" benchmarks/peers/gpu_table.py <$out/times.jsonl | tee $out/table.md
