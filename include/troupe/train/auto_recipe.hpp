@@ -37,7 +37,7 @@ inline Recipe auto_table_recipe(Index rows) {
 }
 
 /// For images: the kWTA paper's network and epochs, with more regularisation and a rate that falls
-/// to zero. The last epoch is then nearly always the best, so few rows need be held out.
+/// to zero. The last epoch is then nearly always the best, so the few rows held out only report.
 inline Recipe auto_image_recipe(Index rows) {
   Recipe recipe = kwta_paper();
   recipe.input_dropout = 0.2F;
@@ -49,7 +49,7 @@ inline Recipe auto_image_recipe(Index rows) {
   options.validation = rows < 100 ? 0 : std::min(0.1, 1000 / static_cast<double>(rows));
   options.schedule = LinearDecay{};
   options.label_smoothing = 0.1F;
-  options.best = Best::loss;
+  options.best = Best::last;
   return recipe;
 }
 
