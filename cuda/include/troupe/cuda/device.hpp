@@ -17,8 +17,8 @@ namespace troupe {
 struct CudaOptions {
   /// Lets cuBLAS round its factors to 10 bits of mantissa, for the tensor cores of sm_80 and later.
   bool tf32 = false;
-  /// Products of at least this many multiply-adds go to cuBLAS. Smaller ones are quicker in troupe's
-  /// own kernels, which run several in one launch.
+  /// Products of at least this many multiply-adds go to cuBLAS. Smaller ones are quicker in
+  /// troupe's own kernels, which run several in one launch.
   double cublas_from = 4e8;
   /// A convolution unfolds as many images at a time as fit in about this, and at least one.
   Index unfold_bytes = Index{1} << 28;
