@@ -105,6 +105,21 @@ Model resume(Recipe recipe, const Dataset& data, const std::string& path) {
   _exit(1);
 }
 
+/// A layer, and the operation that it folds to.
+struct Halving {
+  static constexpr std::string_view name = "halving";
+
+  static Shape shape(Shape input, Tensors) { return input; }
+  static void apply(auto& device, Tensors, ConstView x, View y) { device.map(Times{0.5F}, y, x); }
+
+  struct Trainable : InputLayer {
+    static void forward(auto& pass, ConstView x, View y) { apply(pass.device, {}, x, y); }
+    static void fold(auto&, Operations& out) { out.emplace_back(Halving{}); }
+  };
+
+  static Trainable build(auto&, Shape input) { return {{input}}; }
+};
+
 }  // namespace
 
 TEST_CASE("A run that is stopped again and again ends as an unbroken one") {
@@ -250,6 +265,18 @@ TEST_CASE("What is not a sound checkpoint is refused, and left as it is") {
   CHECK_THROWS_WITH(resume(eventful_recipe(), data, folder.path()), says("not a regular file"));
   CHECK_THROWS_WITH(resume(eventful_recipe(), data, folder / "no/run"), says("cannot be written"));
   CHECK_THROWS_WITH(checkpoint("run", {.seconds = -1}), says("between saves is -1"));
+}
+
+TEST_CASE("A checkpoint must know a program's own operations before training starts") {
+  const Folder folder;
+  const auto train = [](const Checkpoint& file) {
+    return fit(Halving{}, clouds(50, 20, 3), Sgd{}, {.epochs = 2, .checkpoint = file});
+  };
+  CHECK_THROWS_WITH(train(checkpoint(folder / "run")), says("unknown operation \"halving\""));
+  CHECK(folder.count() == 0);
+  for (int run = 0; run < 2; ++run) {
+    CHECK(same_bits(train(checkpoint<Halving>(folder / "run")), train({})));
+  }
 }
 
 TEST_CASE("A run that diverges keeps its last sound checkpoint") {
