@@ -25,7 +25,7 @@ class Interruption {
 
   /// Dies of the signal that came, if any, which tells a shell to stop its script too.
   static void pass_on() {
-    if (asked) die(number_);
+    if (asked) die(first_number);
   }
 
  private:
@@ -37,8 +37,8 @@ class Interruption {
 
   static void handle(int number) {
     Clock::time_point first{};
-    if (first_.compare_exchange_strong(first, Clock::now())) {
-      number_ = number;
+    if (first_time.compare_exchange_strong(first, Clock::now())) {
+      first_number = number;
       asked = true;
     } else if (Clock::now() - first > echo) {
       die(number);
@@ -50,8 +50,8 @@ class Interruption {
     std::raise(number);
   }
 
-  static inline std::atomic<Clock::time_point> first_{};
-  static inline std::atomic<int> number_ = 0;
+  static inline std::atomic<Clock::time_point> first_time{};
+  static inline std::atomic<int> first_number = 0;
 };
 
 }  // namespace troupe::cli
