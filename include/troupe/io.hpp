@@ -3,8 +3,8 @@
 // All files. It needs zlib and nlohmann-json; troupe/io/model_file.hpp has `save` and `load` alone.
 
 #include "troupe/io/array_data.hpp"
-#include "troupe/io/export/header.hpp"
 #include "troupe/io/checkpoint.hpp"
+#include "troupe/io/export/header.hpp"
 #include "troupe/io/image_folder.hpp"
 #include "troupe/io/model_file.hpp"
 #include "troupe/io/sample_reader.hpp"

@@ -59,11 +59,11 @@ inline const float* find_not_finite(const float* values, Index count) {
 }
 
 /// If `x` is a block of a larger whole, `first` is the number of its top row there.
-inline void expect_finite_row(std::string_view operation, const char* name, ConstView x,
-                              Index row, Index first = 0) {
+inline void expect_finite_row(std::string_view operation, const char* name, ConstView x, Index row,
+                              Index first = 0) {
   if (const float* value = find_not_finite(x.row(0, row), x.cols)) {
-    fail(operation, "row ", first + row, ", column ", value - x.row(0, row), " of ", name, " is ", *value,
-         " (counting from 0); expected a finite number");
+    fail(operation, "row ", first + row, ", column ", value - x.row(0, row), " of ", name, " is ",
+         *value, " (counting from 0); expected a finite number");
   }
 }
 
