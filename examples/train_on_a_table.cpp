@@ -14,8 +14,8 @@ InputFile flats() {
   for (int id = 0; id < 300; ++id) {
     const int area = 30 + id * 37 % 90;
     const bool central = id % 4 == 0;
-    text += message(id, ',', id % 25 == 1 ? "NA" : message(area),
-                    central ? ",Centre," : ",Harbour,", area * (central ? 20 : 12), '\n');
+    text += message(id, ',', area, central ? ",Centre," : ",Harbour,", area * (central ? 20 : 12),
+                    '\n');
   }
   return InputFile::of_bytes(text);
 }

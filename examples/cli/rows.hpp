@@ -2,6 +2,7 @@
 
 // Rows to run a model on, from any source, a block at a time.
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <string>
@@ -41,7 +42,7 @@ Rows rows_of(const Dataset& data);
 Truth for_each_block(const Rows& rows, const std::function<void(SampleView)>& visit);
 
 /// How many rows of `width` values make a block.
-inline Index block_rows(Index width) { return divide_up(1 << 20, width); }
+inline Index block_rows(Index width) { return divide_up(1 << 20, std::max<Index>(width, 1)); }
 
 /// A model's results on all the rows.
 struct Results {

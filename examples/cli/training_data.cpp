@@ -13,7 +13,7 @@
 namespace troupe::cli {
 namespace {
 
-std::optional<Task> task_of(const Options& options) {
+std::optional<Task> given_task(const Options& options) {
   if (!options.task) return {};
   return options.task == "regression" ? Task::regression : Task::classification;
 }
@@ -48,7 +48,7 @@ TrainingData read_arrays(const Options& options) {
   if (!options.task && arrays.targets.task == Task::regression) {
     notice("The labels are floats, so this is regression; --task classification overrides that.");
   }
-  const Dataset all = std::move(arrays).dataset(task_of(options));
+  const Dataset all = std::move(arrays).dataset(given_task(options));
   const Recipe recipe = choose_recipe(options.recipe, auto_recipe_for(options.recipe, all),
                                       all.task(), all.inputs().image());
   TrainingData data{all, recipe, {}};
@@ -112,13 +112,11 @@ Rows held_out_rows(const std::shared_ptr<const Table>& table, const TableData& d
 TrainingData read_tables(const Options& options) {
   expect_out(options.out, {options.data.path, options.test.value_or("")});
   const auto table = std::make_shared<const Table>(read_training_table(options));
-  const Column& target = table->columns[find_column(names_of(*table), *options.target)];
-  const Task task = read_target(target, task_of(options)).task;
-  const Recipe recipe = choose_recipe(options.recipe, auto_table_recipe(table->rows), task);
-  const TableData encoded = encode_table(
-      *table,
-      {*options.target, task_of(options), options.weight.value_or(""), options.holdout.value_or(0)},
-      recipe);
+  const TableOptions wanted{*options.target, given_task(options), options.weight.value_or(""),
+                            options.holdout.value_or(0)};
+  const Task task = task_of(*table, wanted);
+  const Recipe recipe = choose_recipe(options.recipe, auto_table_recipe(table->rows, task), task);
+  const TableData encoded = encode_table(*table, wanted, recipe);
   describe(*table, encoded, options.data.path);
   expect_held_out(options, std::ssize(encoded.test_rows));
 

@@ -24,7 +24,7 @@ std::string regions(int rows = 200) {
 }
 
 Recipe quick(Index rows = 200) {
-  Recipe recipe = auto_table_recipe(rows);
+  Recipe recipe = auto_table_recipe(rows, Task::classification);
   recipe.members = 3;
   recipe.hidden = {24};
   recipe.options.epochs = 40;
@@ -221,7 +221,7 @@ TEST_CASE("The auto recipe trains on two rows, and on an unscaled array") {
 
 TEST_CASE("The auto recipe's work grows slower than the rows") {
   for (const Index rows : {1, 99, 100, 5000, 100'001, 1'000'000}) {
-    const FitOptions options = auto_table_recipe(rows).options;
+    const FitOptions options = auto_table_recipe(rows, Task::regression).options;
     CHECK(options.epochs >= 1);
     CHECK(options.epochs * divide_up(rows, options.batch) < 20'000);
     CHECK(options.validation * static_cast<double>(rows) < 10'001);

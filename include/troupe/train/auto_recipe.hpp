@@ -12,13 +12,15 @@ namespace troupe {
 /// For a table: members that learn alone, for a number of steps that grows with the root of the
 /// rows. A first run finds how long noisy data bears training, unless there are too few rows to
 /// tell, or so many that those held out are not missed.
-inline Recipe auto_table_recipe(Index rows) {
+inline Recipe auto_table_recipe(Index rows, Task task) {
   const auto size = static_cast<double>(std::max<Index>(rows, 1));
   const bool small = rows < 2000;
   const bool large = rows > 100'000;
   const Index batch = small ? 64 : large ? 256 : 128;
   const double steps = std::min(45 * std::sqrt(size), 15'000.0);
   const double epochs = steps / std::ceil(size / static_cast<double>(batch));
+  // Dropped inputs bias a regression's values, which shows where the data has little noise.
+  const bool drops_inputs = task == Task::classification && !large;
   return {.members = 8,
           .combiner = Independent{},
           .hidden = {128, 128},
@@ -29,9 +31,7 @@ inline Recipe auto_table_recipe(Index rows) {
                       .validation = rows < 100 ? 0 : std::min(0.1, 10'000 / size),
                       .schedule = LinearDecay{},
                       .best = Best::loss},
-          .input_dropout = small   ? 0.1F
-                           : large ? 0
-                                   : 0.05F,
+          .input_dropout = drops_inputs ? (small ? 0.1F : 0.05F) : 0,
           .bins = small ? 16 : 32,
           .refit = large ? 0 : 1.5};
 }
@@ -79,7 +79,7 @@ inline Recipe auto_dense_recipe(const Dataset& data) {
   if (data.inputs().view().bytes && data.features() >= 256 && data.task() == Task::classification) {
     return auto_image_recipe(data.size());
   }
-  Recipe recipe = auto_table_recipe(data.size());
+  Recipe recipe = auto_table_recipe(data.size(), data.task());
   recipe.standardise = true;
   // Without ramps beside it, a dropped value is lost whole.
   recipe.input_dropout = 0;

@@ -7,6 +7,11 @@
 
 namespace troupe {
 
+inline Task task_of(const Table& table, const TableOptions& options) {
+  const Column& target = table.columns[find_column(names_of(table), options.target)];
+  return read_target(target, options.task).task;
+}
+
 /// Encodes a table for a recipe, whose seed and validation fraction must then stay as they are.
 inline TableData encode_table(const Table& table, const TableOptions& options,
                               const Recipe& recipe) {
@@ -31,10 +36,11 @@ Model fit(const Recipe& recipe, const Table& table, const TableOptions& options,
   return with_columns(fit(recipe, data.training, std::move(device)), data);
 }
 
-/// Trains on a table with the recipe that suits its size.
+/// Trains on a table with the recipe that suits its size and task.
 template <class Device = Cpu>
 Model fit(const Table& table, const TableOptions& options, Device device = Device()) {
-  return fit(auto_table_recipe(table.rows), table, options, std::move(device));
+  const Task task = task_of(table, options);
+  return fit(auto_table_recipe(table.rows, task), table, options, std::move(device));
 }
 
 }  // namespace troupe
