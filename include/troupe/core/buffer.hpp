@@ -28,6 +28,11 @@ class Buffer {
     std::memset(memory_.get(), 0, size);
   }
 
+  /// Grows to at least this size. The contents are then lost.
+  void reserve(Index bytes) {
+    if (bytes_ < bytes) *this = Buffer(bytes);
+  }
+
   Index bytes() const { return bytes_; }
 
   template <class T>

@@ -22,6 +22,7 @@ class Cpu;
 ///     Shape shape(Shape input, Tensors) const;         // throws if they do not fit together
 ///     void apply(auto& device, Tensors, ConstView x, View y) const;
 ///     void settings(auto&& visit);                     // optional: visit("name", number) for each
+///     std::vector<Tensor> pack(Cpu&, Tensors) const;   // optional: more tensors for the CPU
 ///
 /// `apply` takes the number of members from its views: a mixture of experts runs one at a time.
 template <class T>
@@ -54,6 +55,11 @@ class Operation {
     apply_ = [](const Operation& self, Cpu& device, Tensors views, ConstView x, View y) {
       self.as<T>()->apply(device, views, x, y);
     };
+    if constexpr (requires(Cpu & cpu) { operation.pack(cpu, Tensors{}); }) {
+      pack_ = [](const Operation& self, Cpu& device, Tensors views) {
+        return self.as<T>()->pack(device, views);
+      };
+    }
   }
 
   std::string_view name() const { return name_; }
@@ -77,6 +83,11 @@ class Operation {
     apply_(*this, device, views, x, y);
   }
 
+  /// What the CPU works out once from the tensors. `apply` may be given them after its own.
+  std::vector<Tensor> pack(Cpu& device, Tensors views) const {
+    return pack_ ? pack_(*this, device, views) : std::vector<Tensor>{};
+  }
+
  private:
   std::string_view name_;
   Settings settings_;
@@ -84,6 +95,7 @@ class Operation {
   std::any value_;
   Shape (*shape_)(const Operation&, Shape, Tensors) = nullptr;
   void (*apply_)(const Operation&, Cpu&, Tensors, ConstView, View) = nullptr;
+  std::vector<Tensor> (*pack_)(const Operation&, Cpu&, Tensors) = nullptr;
 };
 
 using Operations = std::vector<Operation>;

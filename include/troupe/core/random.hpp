@@ -107,6 +107,19 @@ struct Draws {
   }
 };
 
+/// The sampler that draws nothing: the mean of a group's nodes.
+struct Even {
+  int group = 1;
+
+  TROUPE_FORMULA int nodes() const { return group; }
+  TROUPE_FORMULA float mean() const { return 1 / static_cast<float>(group); }
+
+  template <class V>
+  TROUPE_FORMULA V mask(const Draws<V>&, int) const {
+    return Lanes<V>::all(mean());
+  }
+};
+
 template <class T>
 void shuffle(std::span<T> values, Stream stream) {
   for (std::size_t i = values.size(); i > 1; --i) {

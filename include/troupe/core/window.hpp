@@ -89,6 +89,8 @@ struct Convolution {
   bool relu = false;
   /// In training with a ReLU, a byte for each node of each pixel: whether it was above zero.
   MaskView active{};
+  /// In prediction, the weights as `Cpu::pack_filters` gave them, or empty.
+  ConstView packed{};
 };
 
 /// The random crop and flip of one image.

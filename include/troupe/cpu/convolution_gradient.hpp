@@ -28,7 +28,7 @@ class ConvolutionGradient {
     sums_ = turned_ ? take(count, nodes, terms) : take(count, terms, nodes);
     bias_sums_ = take(count, 1, nodes);
     transposed_ = take(conv.weights.members, nodes, terms);
-    if (memory.bytes() < used * Index{sizeof(float)}) memory = Buffer(used * Index{sizeof(float)});
+    memory.reserve(used * Index{sizeof(float)});
     sums_.data = memory.as<float>();
     bias_sums_.data = sums_.row(count, 0);
     transposed_.data = bias_sums_.row(count, 0);
@@ -45,30 +45,32 @@ class ConvolutionGradient {
     const ImageShape output = conv_.window.output(weights.cols / sampler.nodes());
     const auto run = [&](PixelRun pixels, Index slab, bool first, std::byte* scratch) {
       const Unfolded work(scratch, weights, pixels.count);
-      for_each_group(
-          output, pixels, work.nodes, conv_.active, mask_stream(stream, step, pixels.member),
-          [=](float* nodes, const unsigned char* active, Index sample, Index column, Index count,
-              const auto& draws) TROUPE_INLINE_LAMBDA {
-            const simd::Floats group = simd::load(&dy(pixels.member, sample, column), count);
-            for (int j = 0; j < sampler.nodes(); ++j) {
-              simd::Floats node = sampler.mask(draws, j) * group;
-              if (active) node = simd::keep(node, simd::load_flags(active + j * output.channels));
-              simd::store(nodes + j * output.channels, node, count);
-            }
-          });
+      for_each_group(output, pixels, work.nodes, conv_.active, dy,
+                     mask_stream(stream, step, pixels.member),
+                     [=](float* nodes, const unsigned char* active, const float* gradient,
+                         Index count, const auto& draws) TROUPE_INLINE_LAMBDA {
+                       const simd::Floats group = simd::load(gradient, count);
+                       for (int j = 0; j < sampler.nodes(); ++j) {
+                         simd::Floats node = sampler.mask(draws, j) * group;
+                         if (active)
+                           node = simd::keep(node, simd::load_flags(active + j * output.channels));
+                         simd::store(nodes + j * output.channels, node, count);
+                       }
+                     });
       add_run(work, pixels, slab, first, x, dx);
     };
     const Index area = output.height * output.width;
-    team.split({sums_.members, 2 * convolution_cost(conv_, dy), Unfolded::bytes(weights)},
-               [&](Share share) {
-                 for (Index slab = share.begin; slab < share.end; ++slab) {
-                   const Index first = dy.rows * (slab % slabs_) / slabs_ * area;
-                   const Index end = dy.rows * (slab % slabs_ + 1) / slabs_ * area;
-                   for_each_run(slab / slabs_, first, end, [&](PixelRun pixels) {
-                     run(pixels, slab, pixels.first == first, share.scratch);
-                   });
-                 }
-               });
+    const Work job{sums_.members, 2 * convolution_cost(conv_, dy), Unfolded::bytes(weights)};
+    team.split(job, [&](Share share) {
+      for (Index slab = share.begin; slab < share.end; ++slab) {
+        const Index first = dy.rows * (slab % slabs_) / slabs_ * area;
+        const Index end = dy.rows * (slab % slabs_ + 1) / slabs_ * area;
+        for (Index pixel = first; pixel < end; pixel += Unfolded::most_pixels) {
+          const Index count = std::min(Unfolded::most_pixels, end - pixel);
+          run({slab / slabs_, pixel, count}, slab, pixel == first, share.scratch);
+        }
+      }
+    });
   }
 
   void write(Team& team, View weight_gradient, View bias_gradient) const {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "troupe/cpu/convolution_gradient.hpp"
 #include "troupe/cpu/elementwise.hpp"
@@ -185,14 +186,22 @@ class Cpu {
   /// Each pixel's nodes, mixed as by `sample`: a draw's position is its place in the rows of `y`.
   template <class Masks>
   void convolve(const Convolution& conv, Masks sampler, Stream stream, ConstView x, View y) {
-    cpu::convolve(team_, conv, sampler, stream, tick_.step, x, y);
+    cpu::convolve(team_, convolution_memory_, conv, sampler, stream, tick_.step, x, y);
+  }
+
+  /// What `convolve` would work out from the weights on each call, if anything. Only the CPU has
+  /// this.
+  static std::vector<Tensor> pack_filters(const Window& window, ConstView weights) {
+    if (!cpu::Winograd::suits(window, weights)) return {};
+    return {Tensor(weights.members, cpu::Winograd::points * window.input.channels, weights.cols,
+                   [&](View filters) { cpu::Winograd::transform_filters(weights, filters); })};
   }
 
   /// `dx` may be empty. It always is where members share `x`.
   template <class Masks>
   void convolve_gradient(const Convolution& conv, Masks sampler, Stream stream, ConstView x,
                          ConstView dy, View weight_gradient, View bias_gradient, View dx) {
-    const cpu::ConvolutionGradient gradient(conv, x.rows, slabs_);
+    const cpu::ConvolutionGradient gradient(conv, x.rows, convolution_memory_);
     gradient.sum_slabs(team_, sampler, stream, tick_.step, x, dy, dx);
     gradient.write(team_, weight_gradient, bias_gradient);
   }
@@ -237,7 +246,7 @@ class Cpu {
  private:
   cpu::Team team_;
   cpu::Batch batch_;
-  Buffer slabs_;
+  Buffer convolution_memory_;
   SampleView inputs_;
   float scale_ = 1;
   ConstView targets_;

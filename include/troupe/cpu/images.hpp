@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "troupe/core/window.hpp"
+#include "troupe/cpu/simd_select.hpp"
 #include "troupe/cpu/team.hpp"
 
 namespace troupe::cpu {
@@ -18,22 +19,25 @@ template <class Body>
 TROUPE_INLINE void for_each_window(Window window, const Body& body) {
   const ImageShape input = window.input;
   const ImageShape output = window.output(input.channels);
-  for (Index y = 0; y < output.height; ++y) {
-    for (Index x = 0; x < output.width; ++x) {
-      const Index top = window.start(y);
+  const Index line = input.width * input.channels;
+  for (Index y = 0, out = 0; y < output.height; ++y) {
+    const Index top = window.start(y);
+    const Index first_row = std::max<Index>(top, 0);
+    const Index rows = std::min(top + window.size, input.height) - first_row;
+    for (Index x = 0; x < output.width; ++x, out += input.channels) {
       const Index left = window.start(x);
+      const Index first_col = std::max<Index>(left, 0);
+      const Index cols = std::min(left + window.size, input.width) - first_col;
+      const Index first_tap = (first_row - top) * window.size + first_col - left;
       simd::for_each_vector(input.channels, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-        body((y * output.width + x) * input.channels + c, count,
-             [&](const auto& visit) TROUPE_INLINE_LAMBDA {
-               for (Index i = std::max<Index>(top, 0);
-                    i < std::min(top + window.size, input.height); ++i) {
-                 for (Index j = std::max<Index>(left, 0);
-                      j < std::min(left + window.size, input.width); ++j) {
-                   const auto tap = static_cast<int>((i - top) * window.size + j - left);
-                   visit((i * input.width + j) * input.channels + c, simd::Ints{} + tap);
-                 }
-               }
-             });
+        body(out + c, count, [&](const auto& visit) TROUPE_INLINE_LAMBDA {
+          Index start = first_row * line + first_col * input.channels + c;
+          for (Index i = 0; i < rows; ++i, start += line) {
+            for (Index j = 0; j < cols; ++j) {
+              visit(start + j * input.channels, simd::repeat(first_tap + i * window.size + j));
+            }
+          }
+        });
       });
     }
   }
@@ -43,21 +47,25 @@ inline void max_pool(Team& team, Window window, ConstView x, View y, View choice
   team.for_each_row(y, 4 * window.size * window.size, [&](Index m, Index r) {
     const float* image = x.row(m, r);
     float* pooled = y.row(m, r);
-    float* chosen = choices ? choices.row(m, r) : nullptr;
-    for_each_window(window, [&](Index out, Index count,
-                                const auto& for_each_tap) TROUPE_INLINE_LAMBDA {
-      simd::Floats best = simd::all(-std::numeric_limits<float>::infinity());
-      simd::Ints choice{};
-      for_each_tap([&](Index in, simd::Ints tap) TROUPE_INLINE_LAMBDA {
-        const simd::Floats value = simd::load(image + in, count);
-        // NaN wins and stays, so that a diverged run is noticed.
-        const auto wins = (value > best) | (value != value);  // NOLINT(misc-redundant-expression)
-        best = wins ? value : best;
-        choice = wins ? tap : choice;
-      });
-      simd::store(pooled + out, best, count);
-      if (chosen) simd::store(chosen + out, __builtin_convertvector(choice, simd::Floats), count);
-    });
+    const auto pool = [&](float* chosen) TROUPE_INLINE_LAMBDA {
+      for_each_window(
+          window, [&](Index out, Index count, const auto& for_each_tap) TROUPE_INLINE_LAMBDA {
+            simd::Floats best = simd::all(-std::numeric_limits<float>::infinity());
+            simd::Floats poison{};
+            simd::Ints choice{};
+            for_each_tap([&](Index in, simd::Ints tap) TROUPE_INLINE_LAMBDA {
+              const simd::Floats value = simd::load(image + in, count);
+              if (chosen) choice = value > best ? tap : choice;
+              best = simd::max(best, value);
+              poison = simd::multiply_add(value, simd::Floats{}, poison);
+            });
+            // Zero, or NaN if a value was not finite, so that a diverged run is noticed.
+            simd::store(pooled + out, best + poison, count);
+            if (chosen)
+              simd::store(chosen + out, __builtin_convertvector(choice, simd::Floats), count);
+          });
+    };
+    choices ? pool(choices.row(m, r)) : pool(nullptr);
   });
 }
 

@@ -50,28 +50,61 @@ struct Overlap {
   }
 };
 
-/// Writes a row of `patches` for each pixel. Rows need room for a vector past their end.
+/// Writes one pixel's patch. It needs room for a vector past its end.
+TROUPE_INLINE void unfold_pixel(const Window& window, const float* image, Index y, Index x,
+                                float* to) {
+  const Overlap inside(window, y, x);
+  if (inside.rows * inside.length < window.values()) {
+    for (Index k = 0; k < window.values(); k += simd::lanes) simd::store(to + k, simd::Floats{});
+  }
+  for (Index row = 0; row < inside.rows; ++row) {
+    const float* from = image + inside.in_image + row * window.input.width * window.input.channels;
+    float* run = to + inside.in_patch + row * window.size * window.input.channels;
+    // A run's last vector spills zeros, which are right for padding and overwritten otherwise.
+    simd::for_each_vector(inside.length, [&](Index k, Index count) TROUPE_INLINE_LAMBDA {
+      simd::store(run + k, simd::load(from + k, count));
+    });
+  }
+}
+
+/// Writes a row of `patches` for each pixel.
 inline void unfold(Window window, ConstView images, PixelRun pixels, View patches) {
-  const Index image_step = window.input.width * window.input.channels;
-  const Index patch_step = window.size * window.input.channels;
-  pixels.for_each(
-      window.output(1), [&](Index i, Index sample, Index y, Index x) TROUPE_INLINE_LAMBDA {
-        const Overlap inside(window, y, x);
-        float* to = patches.row(0, i);
-        if (inside.rows * inside.length < patches.cols) {
-          for (Index k = 0; k < patches.cols; k += simd::lanes) simd::store(to + k, simd::Floats{});
-        }
-        if (inside.rows <= 0) return;
-        const float* from = images.row(pixels.member, sample) + inside.in_image;
-        to += inside.in_patch;
-        for (Index row = 0; row < inside.rows; ++row, from += image_step, to += patch_step) {
-          // A run's last vector spills zeros, which are right for padding and overwritten
-          // otherwise.
-          simd::for_each_vector(inside.length, [&](Index k, Index count) TROUPE_INLINE_LAMBDA {
-            simd::store(to + k, simd::load(from + k, count));
-          });
-        }
-      });
+  const Index height = window.input.height;
+  const Index width = window.input.width;
+  const Index channels = window.input.channels;
+  const ImageShape output = window.output(1);
+  const Index length = window.size * channels;
+  const Index step = window.stride * channels;
+  // The pixels of a line whose windows touch neither side.
+  const Index left = divide_up(window.padding, window.stride);
+  const Index right = (width + window.padding - window.size + window.stride) / window.stride;
+  for (Index i = 0; i < pixels.count;) {
+    const Index line = (pixels.first + i) / output.width;
+    const Index y = line % output.height;
+    const float* image = images.row(pixels.member, line / output.height);
+    const bool clear = window.start(y) >= 0 && window.start(y) + window.size <= height;
+    const Index first = (pixels.first + i) % output.width;
+    const Index end = std::min(output.width, first + pixels.count - i);
+    for (Index x = first; x < end;) {
+      // Those need no test of their own, and are copied together, a vector of each at a time.
+      const Index together = clear && x >= left ? std::min(end, right) - x : 0;
+      if (together <= 0) {
+        unfold_pixel(window, image, y, x++, patches.row(0, i++));
+        continue;
+      }
+      for (Index row = 0; row < window.size; ++row) {
+        const float* from = image + ((window.start(y) + row) * width + window.start(x)) * channels;
+        float* to = patches.row(0, i) + row * length;
+        simd::for_each_vector(
+            length, [&, stride = patches.stride](Index k, Index count) TROUPE_INLINE_LAMBDA {
+              for (Index p = 0; p < together; ++p) {
+                simd::store(to + p * stride + k, simd::load(from + p * step + k, count));
+              }
+            });
+      }
+      x += together, i += together;
+    }
+  }
 }
 
 /// The reverse: adds each row of `patches` to the values that it came from.

@@ -164,6 +164,7 @@ TROUPE_INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 TROUPE_INLINE Floats exp(Floats value) { return Eigen::internal::pexp<Packet>(value); }
+TROUPE_INLINE Floats max(Floats a, Floats b) { return Eigen::internal::pmax<Packet>(a, b); }
 TROUPE_INLINE float sum(Floats value) { return Eigen::internal::predux<Packet>(value); }
 TROUPE_INLINE float max(Floats value) { return Eigen::internal::predux_max<Packet>(value); }
 #pragma GCC diagnostic pop

@@ -51,7 +51,7 @@ class Team {
     const Index count = std::min(shares(work.cost), work.items);
     // The gap keeps one core's prefetcher out of the next one's scratch.
     const Index stride = work.scratch_bytes == 0 ? 0 : round_up(work.scratch_bytes, 128) + 32768;
-    if (scratch_.bytes() < count * stride) scratch_ = Buffer(count * stride);
+    scratch_.reserve(count * stride);
     const auto run = [=, &body, scratch = scratch_.as<std::byte>()](Index share) {
       body(Share{work.items * share / count, work.items * (share + 1) / count,
                  scratch + share * stride, share});

@@ -35,7 +35,7 @@ class Evaluator {
   /// Gets ready for a model, and returns how many rows stay in cache together.
   Index prepare(const std::shared_ptr<const ModelParts>& model) {
     if (model != model_) plan(model);
-    return std::clamp<Index>((on_host ? 1 << 17 : 1 << 24) / stride_, 8, 4096);
+    return std::clamp<Index>((on_host ? 1 << 16 : 1 << 24) / stride_, 4, 4096);
   }
 
   /// Calls `body(*this, rows)` on blocks of the row numbers from `first` to `end`.
@@ -98,7 +98,8 @@ class Evaluator {
   struct Stage {
     const Operation* operation;
     Shape output;
-    std::vector<ConstView> tensors;
+    std::vector<ConstView> tensors{};
+    std::vector<Tensor> packed{};
   };
   using Stages = std::vector<Stage>;
 
@@ -186,10 +187,11 @@ class Evaluator {
     for (const Operation& operation : operations) {
       shape = operation.shape(shape);
       stride_ = std::max(stride_, padded(shape.members * shape.width));
-      stages.push_back({&operation, shape, {}});
-      for (const Tensor& tensor : operation.tensors()) {
-        stages.back().tensors.push_back(resident(tensor.view()));
-      }
+      Stage& step = stages.emplace_back(Stage{&operation, shape});
+      for (const Tensor& tensor : operation.tensors())
+        step.tensors.push_back(resident(tensor.view()));
+      if constexpr (on_host) step.packed = operation.pack(device_, step.tensors);
+      for (const Tensor& tensor : step.packed) step.tensors.push_back(tensor.view());
     }
     return shape;
   }

@@ -3,11 +3,11 @@
 // The operations that image layers fold to.
 
 #include <string_view>
+#include <vector>
 
 #include "troupe/core/operation.hpp"
 #include "troupe/core/window.hpp"
 #include "troupe/operations/affine.hpp"
-#include "troupe/samplers/sampler.hpp"
 
 namespace troupe {
 
@@ -29,7 +29,12 @@ struct Convolve {
   }
 
   void apply(auto& device, Tensors tensors, ConstView x, View y) const {
-    device.convolve({window, tensors[0], tensors[1], relu}, Even{}, Stream(), x, y);
+    const ConstView packed = tensors.size() > 2 ? tensors[2] : ConstView{};
+    device.convolve({window, tensors[0], tensors[1], relu, {}, packed}, Even{}, Stream(), x, y);
+  }
+
+  std::vector<Tensor> pack(auto& cpu, Tensors tensors) const {
+    return cpu.pack_filters(window, tensors[0]);
   }
 };
 

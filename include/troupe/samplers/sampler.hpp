@@ -26,19 +26,6 @@ concept Sampler = std::is_trivially_copyable_v<T> &&
   { sampler.mask(draws, 0) } -> std::convertible_to<float>;
 };
 
-/// The sampler that draws nothing: the mean of a group's nodes.
-struct Even {
-  int group = 1;
-
-  TROUPE_FORMULA int nodes() const { return group; }
-  TROUPE_FORMULA float mean() const { return 1 / static_cast<float>(group); }
-
-  template <class V>
-  TROUPE_FORMULA V mask(const Draws<V>&, int) const {
-    return Lanes<V>::all(mean());
-  }
-};
-
 /// The layer y_i = sum over j of mask_ij * x_ij. Masks are never stored: backward draws them again.
 template <class Masks>
 struct Sampling {

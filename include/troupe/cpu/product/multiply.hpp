@@ -34,8 +34,7 @@ inline constexpr Index block_floats = 8192;
 
 inline void write_block(Block block, Tile tile, float* c, Index stride) {
   block.c = c, block.c_stride = stride;
-  constexpr WriteSum finish;
-  block_kernel<WriteSum>(tile, divide_up(block.cols, simd::lanes))(block, &finish);
+  block_kernel<WriteSum>(tile, divide_up(block.cols, simd::lanes))(block, &write_sum);
 }
 
 /// One thread's products, in its scratch memory.

@@ -68,6 +68,7 @@ struct WriteSum {
     simd::store(c, sum, count);
   }
 };
+inline constexpr WriteSum write_sum;
 
 /// The part of c that is held in registers.
 enum class Tile {
@@ -134,16 +135,20 @@ void multiply_block(const Block& given, const void* finisher) {
       });
     });
 
-    const auto add = [&](Index k) TROUPE_INLINE_LAMBDA {
-      add_term(sum, a, k * block.a.col_step, simd::opaque(block.b.data + k * block.b.row_step));
-    };
     if constexpr (Rows > 2) {
-      for (Index k = 0; k < block.terms; ++k) add(k);
+      // Stepping, not counting, leaves a register for each row of a.
+      const Index end = block.terms * block.a.col_step;
+      const float* b = block.b.data;
+      for (Index at = 0; at != end; at += block.a.col_step, b += block.b.row_step) {
+        add_term(sum, a, at, b);
+      }
     } else {
       const TermMask* masks = block.masks + first;
       for (Index k = 0; k < block.terms; k += mask_terms, masks += block.mask_stride) {
         for (TermMask left = masks[0] | masks[Rows - 1]; left != 0; left &= left - 1) {
-          add(k + std::countr_zero(left));
+          const Index term = k + std::countr_zero(left);
+          add_term(sum, a, term * block.a.col_step,
+                   simd::opaque(block.b.data + term * block.b.row_step));
         }
       }
     }
