@@ -45,9 +45,8 @@ int main() {
   const Bagged conv{Conv{8}, ProbablyOut{.group = 2}};
   const Sequential network{StandardiseImage{}, Augment{.shift = 1}, conv, MaxPool{}, conv,
                            GlobalAveragePool{}};
-  const Model model =
-      fit(network, classification(images(train.x, shape), train.y), Adam{.rate = 0.01F},
-          {.epochs = 10, .batch = 32, .initialization = Initialization::xavier});
+  const Model model = fit(network, classification(images(train.x, shape), train.y),
+                          Adam{.rate = 0.01F}, {.epochs = 10, .batch = 32});
 
   const auto right = (model.classify(test.x).array() == test.y.array()).count();
   std::cout << "Parameters: " << model.parameters() << '\n'

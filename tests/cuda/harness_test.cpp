@@ -152,9 +152,9 @@ TEST_CASE("divergent threads fail the launch, and the next one runs") {
 
 TEST_CASE("launches keep to the device's limits") {
   CHECK_THROWS_WITH(launch(idle, 0, 1, 0, nullptr), "kernel launch: invalid grid size 0 x 1 x 1");
-  CHECK_THROWS_WITH(launch(idle, {1, 65536}, 1, 0, nullptr), says("invalid grid"));
+  CHECK_THROWS_WITH(launch(idle, dim3{1, 65536}, 1, 0, nullptr), says("invalid grid"));
   CHECK_THROWS_WITH(launch(idle, 1, {33, 32}, 0, nullptr), says("invalid block"));
-  const cudaLaunchConfig_t without_opt_in{1, 1, default_shared_bytes + 1, nullptr};
+  const cudaLaunchConfig_t without_opt_in{1, 1, default_shared_bytes + 1, nullptr, nullptr, 0};
   CHECK(cudaLaunchKernelEx(&without_opt_in, meet_apart) == cudaErrorInvalidValue);
   CHECK_NOTHROW(launch(idle, 1, 1, default_shared_bytes + 1, nullptr));
   CHECK_THROWS_WITH(launch(idle, 1, 1, 65 << 10, nullptr), says("shared memory"));

@@ -58,8 +58,8 @@ class Run:
         self.training = [torch.stack(crops)] * MEMBERS
         return self
 
-    def linear(self, inputs: int, fan_out: int, nodes: int) -> list[Tensor]:
-        ranges = (math.sqrt(6 / (inputs + fan_out)), 0) if self.xavier else (inputs**-0.5,) * 2
+    def linear(self, inputs: int, fan_out: int, nodes: int, xavier: bool) -> list[Tensor]:
+        ranges = (math.sqrt(6 / (inputs + fan_out)), 0) if xavier else (inputs**-0.5,) * 2
         for rows, limit in zip((inputs, 1), ranges, strict=True):
             uniform = next(self.streams).uniform(MEMBERS, rows, nodes)
             self.parameters.append((limit * (2 * uniform - 1)).requires_grad_())
@@ -68,7 +68,7 @@ class Run:
     def conv(self, channels: int, size: int, stride: int, padding: int, group: int = 1) -> "Run":
         """With a group, it is bagged by probably out."""
         depth = self.training[0].shape[1]
-        weights, bias = self.linear(size**2 * depth, size**2 * channels, group * channels)
+        weights, bias = self.linear(size**2 * depth, size**2 * channels, group * channels, True)
         masks = next(self.streams).fork(0)
 
         def nodes(x: Tensor, member: int) -> Tensor:
@@ -103,7 +103,7 @@ class Run:
     def results(self) -> dict[str, Tensor]:
         """Adds the output layer. Each row is of a class of its own."""
         self.each(lambda x: x.permute(0, 2, 3, 1).flatten(1))
-        weights, bias = self.linear(self.training[0].shape[1], ROWS, ROWS)
+        weights, bias = self.linear(self.training[0].shape[1], ROWS, ROWS, self.xavier)
         logits = torch.stack(self.training) @ weights + bias
         loss = torch.stack([functional.cross_entropy(f, torch.arange(ROWS)) for f in logits]).sum()
         gradients = torch.autograd.grad(loss, self.parameters)

@@ -12,6 +12,7 @@
 
 namespace troupe {
 
+/// For dense layers.
 enum class Initialization {
   /// Weights and biases uniform in ±1/sqrt(inputs), as in PyTorch.
   fan_in,
@@ -25,26 +26,26 @@ struct Uniform {
   float centre = 0;
 };
 
+/// How a linear layer starts.
+struct Start {
+  Uniform weights;
+  Uniform bias;
+
+  static Start by(Initialization rule, Index inputs, Index outputs) {
+    if (rule == Initialization::xavier) {
+      return {{std::sqrt(6 / static_cast<float>(inputs + outputs))}, {0}};
+    }
+    const float range = 1 / std::sqrt(static_cast<float>(inputs));
+    return {{range}, {range}};
+  }
+};
+
 /// What a policy may know of the run that it is built for.
 struct Plan {
   Task task = Task::classification;
   Index batch = 0;
   int epochs = 0;
   Initialization initialization = Initialization::fan_in;
-
-  struct Start {
-    Uniform weights;
-    Uniform bias;
-  };
-
-  /// For a linear layer with these fans.
-  Start start(Index inputs, Index outputs) const {
-    if (initialization == Initialization::xavier) {
-      return {{std::sqrt(6 / static_cast<float>(inputs + outputs))}, {0}};
-    }
-    const float range = 1 / std::sqrt(static_cast<float>(inputs));
-    return {{range}, {range}};
-  }
 };
 
 /// What the policies of a network asked their builders for.

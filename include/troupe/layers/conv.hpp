@@ -62,7 +62,8 @@ struct Conv {
     const Shape shape = image_shape(builder.members(), window.output(channels));
     expect_size("Conv", "the size of its output", shape.width);
     const Index nodes = sampler.nodes();
-    const auto start = builder.plan().start(window.values(), size * size * channels);
+    // The range of `fan_in` shrinks the signal in each layer, and a deep stack then hardly learns.
+    const auto start = Start::by(Initialization::xavier, window.values(), size * size * channels);
     return {.shape = shape,
             .window = window,
             .weights = builder.parameter(window.values(), nodes * channels, start.weights),

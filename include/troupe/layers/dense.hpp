@@ -56,7 +56,7 @@ struct Dense {
   template <class Device>
   Trainable build(Builder<Device>& builder, Shape input, Index nodes = 1) const {
     expect_size("Dense", "width", width);
-    const auto start = builder.plan().start(input.width, width);
+    const auto start = Start::by(builder.plan().initialization, input.width, width);
     return {.shape = {builder.members(), width},
             .weights = builder.weights(input, nodes * width, start.weights),
             .bias = builder.parameter(1, nodes * width, start.bias)};
