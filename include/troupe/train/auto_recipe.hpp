@@ -67,7 +67,6 @@ inline Recipe auto_cnn_recipe(const Dataset& data) {
   FitOptions& options = recipe.options;
   options.batch = std::min<Index>(options.batch, 64);
   options.epochs = std::max(options.epochs, 30);
-  // The default range would shrink the signal in each of seven layers.
   options.initialization = Initialization::xavier;
   if (data.task() == Task::regression) options.label_smoothing = 0;
   return recipe;
