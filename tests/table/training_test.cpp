@@ -106,11 +106,11 @@ TEST_CASE("A gap is filled and marked, and rows without a target are counted") {
 
 TEST_CASE("Ramps lead away from the centre, and codes may be bits") {
   const NumberEncoding number{.centre = 10, .below = {8, 4}, .above = {11}};
-  std::array<float, 3> out{};
+  std::vector<float> out(3);
   number.encode(7, out.data());
-  CHECK(out == std::array<float, 3>{1, 0.25F, 0});
+  CHECK(out == std::vector<float>{1, 0.25F, 0});
   CategoryEncoding{{"a", "b", "c", "d", "e"}, true}.encode(4, (out = {}).data());
-  CHECK(out == std::array<float, 3>{1, 0, 1});
+  CHECK(out == std::vector<float>{1, 0, 1});
   const TableEncoding wrong{.columns = {{"x", ColumnType::number, {.above = {2, 1}}}}};
   CHECK_THROWS_WITH(check(wrong, 2), says("out of order"));
 }
