@@ -21,9 +21,14 @@ add_library(troupe_test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
 target_link_libraries(troupe_test_headers PRIVATE troupe_test_support)
 target_precompile_headers(troupe_test_headers PRIVATE support/catch.hpp <Eigen/Core> <rapidcheck.h>)
 
+# A program's tests are compiled as one file, so that the kernels are compiled once for all of them.
+# One file's names then hide another's, and those in unnamed namespaces seem to be in a header.
 function(troupe_add_tests name)
   add_executable(${name}_tests ${ARGN})
   target_link_libraries(${name}_tests PRIVATE troupe_test_support)
+  set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(${name}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-shadow>
+                                               $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 

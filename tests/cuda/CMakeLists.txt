@@ -19,9 +19,8 @@ target_compile_options(
                           $<IF:$<CXX_COMPILER_ID:GNU>,-Wno-unknown-pragmas,-Wno-pass-failed>)
 target_link_libraries(troupe_cuda_host PUBLIC troupe_test_support)
 
-add_executable(cuda_host_tests ${tests})
+troupe_add_tests(cuda_host ${tests})
 target_link_libraries(cuda_host_tests PRIVATE troupe_cuda_host)
-add_test(NAME cuda_host COMMAND cuda_host_tests)
 
 if(TARGET troupe::cuda)
   # A source file has one language in each folder, so the build for a GPU has its own.

@@ -2,6 +2,7 @@
 
 // The one finite-difference test that every layer, combiner and sampler must pass.
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <utility>
@@ -55,6 +56,15 @@ inline std::string gradient_fault(Trainer<>& trainer) {
   return "";
 }
 
+/// With a bias of exactly 0, a ReLU whose inputs are all 0 sits on its kink, where there is no
+/// slope.
+inline void leave_kinks(Trainer<>& trainer) {
+  for (const Parameter& parameter : trainer.parameters()) {
+    const View bias = parameter.value.joined();
+    if (bias.rows == 1) std::replace(bias.data, bias.data + bias.cols, 0.0F, 0.1F);
+  }
+}
+
 /// The same for a network, in classification and regression, plainly and with row weights and label
 /// smoothing. It looks at a full first batch, and after a step at a short last one.
 inline std::string gradient_fault(const Network<Cpu>& network, ImageShape image = {1, 5, 1}) {
@@ -65,6 +75,7 @@ inline std::string gradient_fault(const Network<Cpu>& network, ImageShape image 
     for (const bool plain : {true, false}) {
       Trainer<> trainer(network, plain ? data : data.weighted(weights), Sgd{.rate = 0.01F},
                         {.batch = 7, .label_smoothing = plain ? 0 : 0.2F});
+      leave_kinks(trainer);
       for (trainer.start_epoch(); trainer.steps_left() > 0; trainer.step()) {
         const std::string fault = gradient_fault(trainer);
         if (fault.empty()) continue;

@@ -109,7 +109,8 @@ TEST_CASE("Ramps lead away from the centre, and codes may be bits") {
   std::vector<float> out(3);
   number.encode(7, out.data());
   CHECK(out == std::vector<float>{1, 0.25F, 0});
-  CategoryEncoding{{"a", "b", "c", "d", "e"}, true}.encode(4, (out = {}).data());
+  out.assign(3, 0);
+  CategoryEncoding{{"a", "b", "c", "d", "e"}, true}.encode(4, out.data());
   CHECK(out == std::vector<float>{1, 0, 1});
   const TableEncoding wrong{.columns = {{"x", ColumnType::number, {.above = {2, 1}}}}};
   CHECK_THROWS_WITH(check(wrong, 2), says("out of order"));
