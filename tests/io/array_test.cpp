@@ -24,17 +24,17 @@ std::vector<double> values_of(const SampleArray& samples) {
 }
 
 const std::vector<double> twelve{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 200};
-const std::string images = idx({2, 2, 3}, elements<std::uint8_t>(twelve));
+const std::string two_images = idx({2, 2, 3}, elements<std::uint8_t>(twelve));
 const std::string labels = idx({2}, "\x07\x03");
 
 TEST_CASE("IDX images stay bytes and keep their shape, plain, gzipped or piped") {
   const Folder folder;
   std::array<int, 2> ends{};
   REQUIRE(pipe(ends.data()) == 0);
-  REQUIRE(write(ends[1], images.data(), images.size()) == std::ssize(images));
+  REQUIRE(write(ends[1], two_images.data(), two_images.size()) == std::ssize(two_images));
   close(ends[1]);
   for (const std::string& path :
-       {folder.write("plain.gz", images), folder.write_gzip("packed", images),
+       {folder.write("plain.gz", two_images), folder.write_gzip("packed", two_images),
         message("/dev/fd/", ends[0])}) {
     const SampleArray samples = read_samples(InputFile(path));
     CHECK(samples.inputs.view().bytes.rows == 2);
@@ -97,7 +97,7 @@ TEST_CASE("Integer labels are classes, and floats are quantities") {
   CHECK_THROWS_WITH(targets_of(npy("<i8", "(1,)", elements<std::int64_t>({1e12}))).labels(),
                     says("32 bits"));
   CHECK_THROWS_WITH(targets_of(idx({1, 2}, "ab")).labels(), says("one-hot"));
-  CHECK_THROWS_WITH(targets_of(images), says("dimensions is 3"));
+  CHECK_THROWS_WITH(targets_of(two_images), says("dimensions is 3"));
 }
 
 TEST_CASE("An array read in blocks is the array read whole") {
@@ -147,18 +147,18 @@ TEST_CASE("What is not an array of numbers is refused with its cause") {
   CHECK_THROWS_WITH(samples_of(npy("<f4", "(2, 1)", elements<float>({1, NAN}))), says("row 1"));
   CHECK_THROWS_WITH(samples_of("\x80\x02}q\x01"), says("CIFAR"));
   CHECK_THROWS_WITH(samples_of("PK\x03\x04...."), says("NPZ"));
-  CHECK_THROWS_WITH(samples_of(images + "x"), says("more bytes"));
+  CHECK_THROWS_WITH(samples_of(two_images + "x"), says("more bytes"));
   CHECK_THROWS_WITH(samples_of(""), says("is empty"));
 }
 
 TEST_CASE("An array cut at any byte is refused") {
-  for (const std::string& whole : {images, npy("<f4", "(4, 3)", elements<float>(twelve))}) {
+  for (const std::string& whole : {two_images, npy("<f4", "(4, 3)", elements<float>(twelve))}) {
     for (std::size_t size = 1; size < whole.size(); ++size) {
       CHECK_THROWS_WITH(samples_of(whole.substr(0, size)), says("cut short"));
     }
   }
   const Folder folder;
-  folder.write_gzip("whole", images);
+  folder.write_gzip("whole", two_images);
   std::string packed = folder.read("whole");
   const auto read = [&](const std::string& bytes) {
     return read_samples(InputFile(folder.write("bad", bytes)));
@@ -181,13 +181,13 @@ TEST_CASE("A header that claims more than the file holds is refused") {
 TEST_CASE("A folder's files are found by name and content") {
   const Folder folder;
   CHECK_THROWS_WITH(find_image_files(folder.path()), says("no data set"));
-  const std::string train = folder.write("train-images.idx3-ubyte", images);
+  const std::string train = folder.write("train-images.idx3-ubyte", two_images);
   CHECK_THROWS_WITH(find_image_files(folder.path()), says("no file of labels"));
-  folder.write_gzip("train-images.idx3-ubyte.gz", images);
+  folder.write_gzip("train-images.idx3-ubyte.gz", two_images);
   folder.write("train-labels.idx1-ubyte", labels);
   folder.write("training-notes.txt", "not data");
   CHECK(!find_image_files(folder.path()).test);
-  const std::string test = folder.write_gzip("t10k-images-idx3-ubyte.gz", images);
+  const std::string test = folder.write_gzip("t10k-images-idx3-ubyte.gz", two_images);
   folder.write("y_TEST.npy", npy("|u1", "(3,)", "abc"));
 
   const ImageFolder found = find_image_files(folder.path());
@@ -201,7 +201,7 @@ TEST_CASE("A folder's files are found by name and content") {
   CHECK(data.labels() == std::vector{3, 7});
   CHECK(data.inputs().view().bytes.data == pixels);
 
-  folder.write("more-train-images", images);
+  folder.write("more-train-images", two_images);
   CHECK_THROWS_WITH(find_image_files(folder.path()), says("holds both"));
 }
 

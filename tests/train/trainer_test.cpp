@@ -33,7 +33,7 @@ Dataset numbered(Index rows) {
                     noise(rows, 1));
 }
 
-const Sequential hidden{Dense{8}, Relu{}};
+const Sequential small{Dense{8}, Relu{}};
 
 }  // namespace
 
@@ -53,7 +53,7 @@ TEST_CASE("An epoch uses every row once, in a new order") {
 TEST_CASE("The last batch's gradient is the mean over its own rows") {
   const Dataset all = clouds(129, 6, 3);
   const std::vector<int> rows(all.rows().begin(), all.rows().begin() + GENERATE(1, 127, 128, 129));
-  const Ensemble network{3, hidden, Kwta{}};
+  const Ensemble network{3, small, Kwta{}};
   Trainer<> batched(network, all, Sgd{}, {.batch = 128});
   // Steps at a rate of 0 fill the buffers with other rows, and leave the weights.
   batched.start_epoch();
@@ -73,7 +73,7 @@ TEST_CASE("The last batch's gradient is the mean over its own rows") {
 }
 
 TEST_CASE("An epoch's loss is the mean over its rows") {
-  Trainer<> trainer(hidden, clouds(10, 3, 2), Sgd{}, {.batch = 8});
+  Trainer<> trainer(small, clouds(10, 3, 2), Sgd{}, {.batch = 8});
   double total = 0;
   trainer.start_epoch();
   for (const int rows : {8, 2}) total += rows * trainer.gradient(), trainer.step();
@@ -126,7 +126,7 @@ TEST_CASE("Logits of 10,000 give a finite loss and gradient") {
 TEST_CASE("A rate of 1e30 stops training and names the step") {
   for (const auto& [name, combiner] : combiners()) {
     CAPTURE(name);
-    const Ensemble network{2, hidden, combiner};
+    const Ensemble network{2, small, combiner};
     for (const Dataset& data : {clouds(100, 4, 3), curves(100, 4)}) {
       CHECK_THROWS_WITH(fit(network, data, Sgd{.rate = 1e30F}, {.batch = 10}),
                         says("not finite at step 2;"));
@@ -144,17 +144,17 @@ TEST_CASE("A bad size or fraction is named") {
   const auto check = [&](const Network<Cpu>& network, const char* text) {
     CHECK_THROWS_WITH(fit(network, data, Sgd{}), says(text));
   };
-  CHECK_THROWS_WITH(Network<Cpu>(Ensemble{0, hidden}), says("Ensemble: members is 0"));
+  CHECK_THROWS_WITH(Network<Cpu>(Ensemble{0, small}), says("Ensemble: members is 0"));
   check(Dense{0}, "Dense: width is 0");
   check(Dense{-3}, "Dense: width is -3");
   check(Dropout{1}, "Dropout: rate is 1");
   check(Bagged{Dense{0}, SingleOut{}}, "Dense: width is 0");
   check(Bagged{Dense{2}, SingleOut{.group = 0}}, "SingleOut: group is 0");
   check(Bagged{Dense{2}, SingleOut{}, 0}, "Bagged: average_every is 0");
-  check(Ensemble{2, hidden, Kwta{.delay = -1}}, "Kwta: delay is -1");
+  check(Ensemble{2, small, Kwta{.delay = -1}}, "Kwta: delay is -1");
   for (const double keep : {0.0, 1.5, double{NAN}}) {
     const std::string text = message("keep is ", keep);
-    check(Ensemble{2, hidden, Kwta{keep}}, text.c_str());
+    check(Ensemble{2, small, Kwta{keep}}, text.c_str());
     check(KWinners{keep}, text.c_str());
     check(Bagged{Dense{2}, ProbablyOut{.keep = keep}}, text.c_str());
     check(Bagged{Dense{2}, ScaleOut{.keep = keep}}, text.c_str());
@@ -164,7 +164,7 @@ TEST_CASE("A bad size or fraction is named") {
 TEST_CASE("A bad option is named") {
   const Dataset data = clouds(20, 3, 2);
   const auto check = [&](const FitOptions& options, const char* text) {
-    CHECK_THROWS_WITH(fit(hidden, data, Sgd{}, options), says(text));
+    CHECK_THROWS_WITH(fit(small, data, Sgd{}, options), says(text));
   };
   check({.epochs = 0}, "epochs is 0");
   check({.batch = 0}, "batch is 0");
@@ -175,14 +175,14 @@ TEST_CASE("A bad option is named") {
   check({.patience = 0}, "patience is 0");
   check({.clip = 0}, "clip is 0");
   check({.label_smoothing = 1}, "label_smoothing is 1");
-  CHECK_THROWS_WITH(fit(hidden, data.subset({}), Sgd{}), says("the number of rows is 0"));
-  CHECK_THROWS_WITH(fit(hidden, data.weighted(Eigen::VectorXf::Zero(20)), Sgd{}),
+  CHECK_THROWS_WITH(fit(small, data.subset({}), Sgd{}), says("the number of rows is 0"));
+  CHECK_THROWS_WITH(fit(small, data.weighted(Eigen::VectorXf::Zero(20)), Sgd{}),
                     says("the mean weight of the rows is 0"));
   CHECK_THROWS_WITH(Cpu(-1), says("threads is -1"));
 }
 
 TEST_CASE("Calls out of order are refused") {
-  Trainer<> trainer(hidden, clouds(20, 3, 2), Sgd{});
+  Trainer<> trainer(small, clouds(20, 3, 2), Sgd{});
   CHECK_THROWS_WITH(trainer.step(), says("expected start_epoch() first"));
   CHECK_THROWS_WITH(trainer.start_epoch({20}), says("a row is 20; expected 0 to 19"));
   trainer.start_epoch();

@@ -2,6 +2,7 @@
 list(FILTER tests EXCLUDE REGEX "harness_test.cpp$")
 troupe_add_tests(cuda_gpu ${tests} ${test_kernels} skip_without_gpu.cpp)
 target_link_libraries(cuda_gpu_tests PRIVATE troupe::cuda)
+set_source_files_properties(skip_without_gpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_tests_properties(cuda_gpu PROPERTIES SKIP_RETURN_CODE 77)
 
 # The programs that need a GPU to run are built with these tests, so that they keep compiling.
