@@ -12,7 +12,7 @@
 namespace troupe {
 
 /// The operations that our own policies fold to.
-using BuiltInOperations = std::tuple<Affine, Relu, KWinners, Softmax, Mean, Join, Rescale,
-                                     Convolve, PoolMaximum, PoolMean, StandardiseImage>;
+using BuiltInOperations = std::tuple<Affine, Relu, KWinners, Softmax, Mean, Join, Rescale, Convolve,
+                                     PoolMaximum, PoolMean, StandardiseImage>;
 
 }  // namespace troupe
