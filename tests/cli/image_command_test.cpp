@@ -8,15 +8,15 @@ namespace {
 /// Adds a CIFAR folder, and NPY images of several shapes with `classes.npy` for all of them.
 struct Images : Shell {
   Images() {
-    std::vector<int> labels;
-    for (int row = 0; row < 30; ++row) labels.push_back(row % 2 * 9);
+    std::vector<int> labels(30);
+    for (int row = 0; row < 30; ++row) labels[row] = row % 2 * 9;
     std::filesystem::create_directory(*this / "cifar");
     for (const char* name : {"data_batch_1.bin", "data_batch_2.bin", "test_batch.bin"}) {
       write(message("cifar/", name), cifar_batch(labels));
     }
     write("classes.npy", npy("|u1", "(30,)", elements<std::uint8_t>(labels)));
-    std::vector<int> pixels;
-    for (int i = 0; i < 30 * 12 * 15; ++i) pixels.push_back(i * 7 % 256);
+    std::vector<int> pixels(30 * 12 * 15);
+    for (int i = 0; i < std::ssize(pixels); ++i) pixels[i] = i * 7 % 256;
     for (const auto& [name, shape] : {std::pair{"grey.npy", "(30, 12, 15)"},
                                       {"turned.npy", "(30, 15, 12)"},
                                       {"small.npy", "(30, 6, 10, 3)"},

@@ -109,10 +109,7 @@ TEST_CASE("Decimal commas are read, and doubt names the option") {
 }
 
 TEST_CASE("Numbers and dates are read as people write them, or not at all") {
-  for (const char* text : {"-1.2e3", "-1,200", "(1200)",
-                           "\xE2\x88\x92"
-                           "1200",
-                           "-$1 200.00", "-120000%"}) {
+  for (const char* text : {"-1.2e3", "-1,200", "(1200)", "\u22121200", "-$1 200.00", "-120000%"}) {
     CHECK(cells::number(text) == -1200);
   }
   for (const char* text : {"1,20", "12 34", "0,200", "--1", "inf", "1e39", "0x10", "5 kg", "$"}) {

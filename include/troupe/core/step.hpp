@@ -67,7 +67,7 @@ struct ParameterRun {
 /// What an optimizer remembers about each weight. It starts at zero.
 template <class V, int Slots>
 struct State {
-  V slot[Slots == 0 ? 1 : Slots];
+  V slot[Slots + (Slots == 0)];
 
   TROUPE_FORMULA V& operator[](int index) { return slot[index]; }
 };

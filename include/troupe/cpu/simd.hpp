@@ -46,8 +46,12 @@
 }
 #endif
 
-#define TROUPE_INLINE inline __attribute__((always_inline))
+// Sanitizers take minutes over kernels that are forced inline, so their builds define this as
+// empty.
+#ifndef TROUPE_INLINE_LAMBDA
 #define TROUPE_INLINE_LAMBDA __attribute__((always_inline))
+#endif
+#define TROUPE_INLINE inline TROUPE_INLINE_LAMBDA
 
 namespace troupe::simd {
 

@@ -68,6 +68,7 @@ struct NumberEncoding {
     }
   }
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 of a comparison for a pointer
   auto operator<=>(const NumberEncoding&) const = default;
 };
 
@@ -97,6 +98,7 @@ struct CategoryEncoding {
     }
   }
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 of a comparison for a pointer
   auto operator<=>(const CategoryEncoding&) const = default;
 };
 

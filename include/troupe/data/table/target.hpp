@@ -47,6 +47,7 @@ inline bool is_scale(const std::map<double, Index>& counts) {
   const double span = counts.rbegin()->first - counts.begin()->first;
   if (counts.size() < 5 || span > 2 * static_cast<double>(counts.size())) return false;
   std::vector<double> roots;
+  roots.reserve(counts.size());
   for (const auto& [value, count] : counts) roots.push_back(std::sqrt(static_cast<double>(count)));
   // Chance moves the root of a count by about a half.
   const auto falls = [](auto from, auto end) {

@@ -34,14 +34,14 @@ class OnnxGraph {
   /// Any number of rows, each of shape `row`. Inputs come first, so that they get their names.
   std::string input(const std::string& wanted, OnnxType type, const Integers& row) {
     std::string name = names_.claim(wanted);
-    describe(/*input=*/11, name, type, row);
+    describe(11 /* input */, name, type, row);
     return name;
   }
 
   void output(const std::string& wanted, const std::string& tensor, Index width) {
     const std::string name = names_.claim(wanted);
     write_node("Identity", {tensor}, {name}, {});
-    describe(/*output=*/12, name, OnnxType::float32, {width});
+    describe(12 /* output */, name, OnnxType::float32, {width});
   }
 
   template <class T>
