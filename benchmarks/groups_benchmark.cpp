@@ -7,7 +7,7 @@
 
 #include "troupe/troupe.hpp"
 
-namespace troupe::bench {
+namespace troupe::bench::groups_benchmark {
 namespace {
 
 /// Normal values, laid out as a batch is.
@@ -120,4 +120,4 @@ void time_layer_after(benchmark::State& state, const auto& activation) {
 }();
 
 }  // namespace
-}  // namespace troupe::bench
+}  // namespace troupe::bench::groups_benchmark

@@ -11,7 +11,7 @@
 #include "troupe/io/export/onnx.hpp"
 #include "troupe/troupe.hpp"
 
-namespace troupe::bench {
+namespace troupe::bench::predict_benchmark {
 namespace {
 
 /// One row at a time goes round this many.
@@ -79,4 +79,4 @@ void add_model(const char* name, const Network<Cpu>& network, Index training_row
 }();
 
 }  // namespace
-}  // namespace troupe::bench
+}  // namespace troupe::bench::predict_benchmark

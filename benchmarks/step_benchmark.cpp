@@ -7,7 +7,7 @@
 #include "images.hpp"
 #include "troupe/troupe.hpp"
 
-namespace troupe::bench {
+namespace troupe::bench::step_benchmark {
 namespace {
 
 /// Images as floats, one grey level brighter.
@@ -92,4 +92,4 @@ void add(const char* name, void (*run)(benchmark::State&)) {
 }();
 
 }  // namespace
-}  // namespace troupe::bench
+}  // namespace troupe::bench::step_benchmark

@@ -143,6 +143,7 @@ template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                Arguments&&... arguments) {
   static_assert((std::is_trivially_copyable_v<Parameters> && ...), "arguments travel as bytes");
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): an argument may well be a pointer
   static_assert((sizeof(Parameters) + ... + 0) <= 32764, "a launch has 32,764 bytes of arguments");
   const auto frozen = [&](Parameters... values) -> troupe::harness::Work {
     return [=] { kernel(values...); };
