@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import statistics
 import subprocess
 import sys
 from typing import NamedTuple
@@ -12,7 +13,7 @@ import ensemble
 import kwta
 import predict
 import table
-from workload import REPETITIONS, Case
+from workload import LEAST_SECONDS, Case
 
 WORKLOADS = {
     "ensemble": ensemble.image_cases,
@@ -23,6 +24,7 @@ WORKLOADS = {
     "predict": predict.cases,
     "table": table.cases,
 }
+ROUNDS = 5
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
@@ -38,13 +40,12 @@ def our_seconds(program: str, case: Case) -> float:
     command = [
         program,
         f"--benchmark_filter=^{case.name}(/[a-z]+_time.*)?$",
-        f"--benchmark_repetitions={REPETITIONS}",
+        f"--benchmark_min_time={LEAST_SECONDS}",
         "--benchmark_format=json",
     ]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     for run in json.loads(output)["benchmarks"] if output else []:
-        if run.get("aggregate_name") == "median":
-            return float(run["real_time"]) * SECONDS_IN[run["time_unit"]]
+        return float(run["real_time"]) * SECONDS_IN[run["time_unit"]]
     sys.exit(f"{program} gave no time for {case.name}:\n{output}")
 
 
@@ -53,8 +54,14 @@ def measure(program: str, case: Case) -> Row:
         print(f"{case.name:32}{who:20}{seconds * 1e6:12,.1f} µs", file=sys.stderr)
         return seconds
 
-    ours = noted("troupe", our_seconds(program, case))
-    theirs, peer = min((noted(peer, case.seconds(peer)), peer) for peer in case.peers)
+    timers = {peer: case.timer(peer) for peer in case.peers}
+    _, peer = min((noted(peer, min(timer(), timer())), peer) for peer, timer in timers.items())
+    # A shared machine's speed drifts from one second to the next, so the two take turns.
+    rounds = [
+        (noted("troupe", our_seconds(program, case)), noted(peer, timers[peer]()))
+        for _ in range(ROUNDS)
+    ]
+    ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
     return Row(theirs / ours, case.name, ours, peer, theirs)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Run = Callable[[], object]
 
-REPETITIONS = 5
+LEAST_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,17 @@ class Case:
     steps: int = 1
     """How many of our benchmark's iterations one run does."""
 
-    def seconds(self, peer: str) -> float:
-        """The median time of a step, after one run that compiles and warms the caches."""
+    def timer(self, peer: str) -> Callable[[], float]:
+        """Times a step each time it is called. One run first compiles and warms the caches."""
         run = self.peers[peer]()
         run()
-        times = []
-        for _ in range(REPETITIONS):
-            start = time.perf_counter()
-            run()
-            times.append(time.perf_counter() - start)
-        return statistics.median(times) / self.steps
+
+        def seconds() -> float:
+            times: list[float] = []
+            while sum(times) < LEAST_SECONDS:
+                start = time.perf_counter()
+                run()
+                times.append(time.perf_counter() - start)
+            return statistics.median(times) / self.steps
+
+        return seconds
