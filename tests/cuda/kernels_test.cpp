@@ -108,6 +108,8 @@ TEST_CASE("CUDA draws the CPU's masks, bit for bit") {
           desk.holding(Matrix::Ones(size.rows, size.members * size.cols), size.members);
       const View nodes = desk.batch(size.members, size.rows, sampler.nodes() * size.cols);
       desk.device.sample_gradient(sampler, Stream(5), ones, nodes);
+      static constexpr int order[] = {0};
+      desk.device.start_epoch(order);
       desk.device.step(1, 0, [] {});
       // Sums of whole numbers, or of one term, are exact too.
       desk.device.sample(sampler, Stream(6), nodes, ones);
