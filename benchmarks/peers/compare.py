@@ -54,6 +54,7 @@ def measure(program: str, case: Case) -> Row:
         print(f"{case.name:32}{who:20}{seconds * 1e6:12,.1f} µs", file=sys.stderr)
         return seconds
 
+    our_seconds(program, case)  # It writes the models and files that some peers read.
     timers = {peer: case.timer(peer) for peer in case.peers}
     _, peer = min((noted(peer, min(timer(), timer())), peer) for peer, timer in timers.items())
     # A shared machine's speed drifts from one second to the next, so the two take turns.
