@@ -175,7 +175,8 @@ TEST_CASE("Clipping and the optimizers on CUDA match the CPU") {
       const View all = desk.holding(noise(4, count).cwiseAbs());
       const ParameterRun parameters{all.data, all.row(0, 3), count, all.stride};
       const auto rule = desk.device.compile(optimizer);
-      desk.device.start_epoch({});
+      static constexpr int order[8] = {};
+      desk.device.start_epoch(order);
       for (const float rate : {0.1F, 0.3F}) {
         desk.device.step(1, rate, [&] {
           desk.device.clip(parameters, limit);

@@ -72,7 +72,9 @@ def main(command: str, folder: Path) -> None:
         troupe("train", "x.npy", "--out", "model", *options.split())
         printed = np.loadtxt(troupe("predict", "model", "x.npy"), delimiter=",", skiprows=1)
         expected = predict(folder / "model", images)
-        np.testing.assert_allclose(printed[:, -expected.shape[1] :], expected, rtol=1e-4, atol=1e-6)
+        first = 1 if labels == "classes" else 0  # Probabilities follow the predicted label.
+        found = printed[:, first : first + expected.shape[1]]
+        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-6)
         print(f"{method}: NumPy agrees")
 
 
