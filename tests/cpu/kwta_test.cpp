@@ -1,19 +1,16 @@
 #include "troupe/kwta.hpp"
 
-#include <rapidcheck.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <numeric>
 #include <span>
-#include <sstream>
 #include <thread>
 #include <utility>
 #include <vector>
 
-#include "support/catch.hpp"
 #include "support/kwta_reference.hpp"
+#include "support/property.hpp"
 
 namespace troupe::test::kwta_test {
 namespace {
@@ -86,10 +83,6 @@ bool agrees(const Case& c) {
   return y.gaps_are_intact() && mask.gaps_are_intact() && dx.gaps_are_intact();
 }
 
-Index pick(Index least, Index most) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
-}
-
 void check_random_cases(int cases, Index least_width, Index most_width, Index most_rows) {
   const auto property = [&] {
     Case c{.members = pick(0, 3) == 0 ? 3 : 1,
@@ -105,14 +98,7 @@ void check_random_cases(int cases, Index least_width, Index most_width, Index mo
     c.seed = pick(0, 1'000'000);
     RC_ASSERT(agrees(c));
   };
-  rc::detail::TestParams params;
-  params.seed = 3;
-  params.maxSuccess = cases;
-  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, params);
-  std::ostringstream report;
-  rc::detail::printResultMessage(result, report);
-  INFO(report.str());
-  CHECK(result.is<rc::detail::SuccessResult>());
+  check_property(cases, property);
 }
 
 Matrix normal_matrix(Index rows, Index width) {
