@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "images.hpp"
+#include "noise.hpp"
 #include "troupe/troupe.hpp"
 
 namespace troupe::bench::step_benchmark {
@@ -16,13 +17,6 @@ Dataset without_zeros(const Dataset& data) {
   const Eigen::Map<const ByteMatrix> x(pixels.data, data.size(), pixels.cols);
   return classification((x.cast<float>().array() + 1) / 255,
                         data.targets().col(0).head(data.size()).cast<int>());
-}
-
-Matrix normal(Index rows, Index features) {
-  Matrix x(rows, features);
-  Draws<float> draws{Stream(0), 0, normal_quantiles().data()};
-  for (; draws.position < x.size(); ++draws.position) x.data()[draws.position] = draws.normal();
-  return x;
 }
 
 Dataset quadrants(Index rows, Index features) {
@@ -55,8 +49,7 @@ void time_ensemble(benchmark::State& state, const Dataset& data, Index members, 
 /// On noise with labels in turn, as in benchmarks/peers/cnn.py.
 void time_cnn(benchmark::State& state, double width, ImageShape image, int steps) {
   constexpr int batch = 128;
-  Eigen::VectorXi labels(steps * batch);
-  for (int row = 0; row < labels.size(); ++row) labels[row] = row % 10;
+  const Eigen::VectorXi labels = labels_in_turn(Index{steps} * batch, 10);
   time_steps(state, cnn(width, ProbablyOut{.group = 2}),
              classification(images(normal(labels.size(), image.size()), image), labels), Adam{},
              batch);
