@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "troupe/io/table/format.hpp"
+#include "troupe/train/variant.hpp"
 
 namespace troupe::cli {
 
@@ -23,10 +24,11 @@ struct DeviceOptions {
 
 struct RecipeOptions {
   std::string name = "auto";
-  std::optional<std::string> method, bagging;
-  std::optional<int> members, delay, group, average_every, epochs, batch, bins, shift;
-  std::optional<double> keep, validation, cnn;
-  std::optional<float> dropout, input_dropout, rate;
+  /// For `train`, no list has more than one value.
+  Grid grid;
+  std::optional<int> epochs, batch, bins, shift;
+  std::optional<double> validation, cnn;
+  std::optional<float> input_dropout, rate;
   std::optional<std::uint64_t> seed;
   std::vector<int> hidden;
   std::optional<bool> flip;
@@ -48,9 +50,11 @@ struct Options {
   RecipeOptions recipe;
   DeviceOptions device;
   bool json = false;
+  bool csv = false;
 };
 
 void train(const Options& options);
+void compare(const Options& options);
 void predict(const Options& options);
 void evaluate(const Options& options);
 void inspect(const Options& options);

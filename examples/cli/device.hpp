@@ -20,6 +20,13 @@ class Device {
   /// Throws if it is not there, and warns if this build is slow.
   explicit Device(DeviceOptions options);
 
+  /// The same, with this many threads if it is the CPU.
+  Device on_threads(int threads) const {
+    Device other = *this;
+    other.options_.threads = threads;
+    return other;
+  }
+
   Model fit(const Recipe& recipe, const Dataset& data) const;
   Matrix predict(const Model& model, SampleView x) const;
   std::vector<Matrix> member_outputs(const Model& model, SampleView x) const;

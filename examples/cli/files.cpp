@@ -67,12 +67,16 @@ TrainingFiles training_files(const Options& options) {
       folder ? TrainingFiles{*folder->train, folder->test}
              : TrainingFiles{{options.data.path, options.data.labels.value_or("")}, {}};
   if (options.test) files.test = test_files({*options.test, options.test_labels}, "--test-labels");
-
-  const LabelledFiles test = files.test.value_or(files.train);
-  std::vector<fs::path> inputs = files.train.more;
-  inputs.insert(inputs.end(), {files.train.samples, files.train.labels, test.samples, test.labels});
-  expect_out(options.out, inputs);
   return files;
+}
+
+std::vector<fs::path> training_inputs(const Options& options) {
+  if (options.target) return {options.data.path, options.test.value_or("")};
+  const auto [train, given_test] = training_files(options);
+  const LabelledFiles test = given_test.value_or(train);
+  std::vector<fs::path> inputs = train.more;
+  inputs.insert(inputs.end(), {train.samples, train.labels, test.samples, test.labels});
+  return inputs;
 }
 
 LabelledFiles test_files(const DataOptions& data, const char* option) {

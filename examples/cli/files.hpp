@@ -29,8 +29,10 @@ void expect_output(const char* option, const std::string& path,
 void expect_out(const std::optional<std::string>& out,
                 const std::vector<std::filesystem::path>& inputs);
 
-/// Also calls `expect_out`.
 TrainingFiles training_files(const Options& options);
+
+/// Every file that training reads.
+std::vector<std::filesystem::path> training_inputs(const Options& options);
 
 /// A file with the labels that `option` named, or a folder's test files.
 LabelledFiles test_files(const DataOptions& data, const char* option);

@@ -20,6 +20,7 @@ constexpr const char* examples = R"(Examples:
   troupe train x.npy --labels y.npy --method moe --members 3 --hidden 64,64
   troupe train mnist/ --recipe bagging-paper --bagging probably --group 2 --epochs 40
   troupe train cifar-10-batches-bin/ --cnn 0.25 --flip
+  troupe compare patients.csv --target diagnosis --method kwta,moe --members 2,5
   troupe evaluate fashion.safetensors /usr/share/datasets/fashion-mnist
   troupe predict fashion.safetensors images.npy > predictions.csv
   troupe inspect fashion.safetensors
@@ -35,6 +36,33 @@ Number number_from(const std::string& option, std::string_view text) {
          std::is_integral_v<Number> ? "a whole number" : "a number", " in range");
   }
   return number;
+}
+
+template <class Value>
+Value value_from(const std::string& option, std::string_view text) {
+  const auto named = [&](const auto& names) {
+    const auto found = std::ranges::find(names, text);
+    if (found == names.end()) fail(option, '"', text, "\" is none of ", joined(names, ", "));
+    return static_cast<Value>(found - names.begin());
+  };
+  if constexpr (std::same_as<Value, Method>) {
+    return named(method_names);
+  } else if constexpr (std::same_as<Value, Bagging>) {
+    return named(bagging_names);
+  } else {
+    return number_from<Value>(option, text);
+  }
+}
+
+/// Separated by commas.
+template <class Value>
+std::vector<Value> values_from(const std::string& option, std::string_view text) {
+  std::vector<Value> values;
+  for (std::size_t from = 0, to = 0; to != std::string::npos; from = to + 1) {
+    to = text.find(',', from);
+    values.push_back(value_from<Value>(option, text.substr(from, to - from)));
+  }
+  return values;
 }
 
 template <class Number>
@@ -120,19 +148,22 @@ void add_table(CLI::App& app, Options& options) {
   for (CLI::Option* option : all) option->group("Tables")->needs(target);
 }
 
+void add_training_data(CLI::App& app, Options& options) {
+  add_choice(app, "--task", options.task, "By default it follows from the targets",
+             {"classification", "regression"});
+  add_text(app, "--test", options.test, "Data to score (default: a folder's test files)", "PATH");
+  add_text(app, "--test-labels", options.test_labels, "The labels of --test")->needs("--test");
+  add_number(app, "--holdout", options.holdout, "The fraction of DATA to score instead")
+      ->excludes("--test");
+  add_list(app, "--class-weights", options.class_weights, "balanced, or LABEL=WEIGHT,...", "LIST");
+  add_table(app, options);
+}
+
 void add_recipe(CLI::App& app, RecipeOptions& recipe) {
   add_choice(app, "--recipe", recipe.name, "Supplies all defaults (default: auto)",
              {"auto", "kwta-paper", "bagging-paper"});
-  add_choice(app, "--method", recipe.method, "How the members are combined",
-             {"kwta", "cooperative", "independent", "moe", "moe-hard", "single"});
-  add_number(app, "--members", recipe.members, "Networks in the ensemble");
-  add_number(app, "--keep", recipe.keep, "kwta: the fraction of logits that win");
-  add_number(app, "--delay", recipe.delay, "kwta: epochs before the competition begins");
   const auto set_hidden = [&recipe](const std::string& widths) {
-    for (std::size_t from = 0, to = 0; to != std::string::npos; from = to + 1) {
-      to = widths.find(',', from);
-      recipe.hidden.push_back(number_from<int>("--hidden", widths.substr(from, to - from)));
-    }
+    recipe.hidden = values_from<int>("--hidden", widths);
   };
   app.add_option_function<std::string>("--hidden", set_hidden, "Widths of the hidden layers")
       ->type_name("N,N");
@@ -142,18 +173,39 @@ void add_recipe(CLI::App& app, RecipeOptions& recipe) {
   app.add_flag_function(
       "--flip,!--no-flip", [&recipe](std::int64_t count) { recipe.flip = count > 0; },
       "Images: mirrors half of them in training");
-  add_choice(app, "--bagging", recipe.bagging, "Trains each hidden node as a group",
-             {"probably", "single", "scale", "none"});
-  add_number(app, "--group", recipe.group, "Bagging: nodes in a group");
-  add_number(app, "--average-every", recipe.average_every, "Bagging: epochs between averagings");
-  add_number(app, "--dropout", recipe.dropout, "The rate of dropout after each hidden layer");
-  add_number(app, "--input-dropout", recipe.input_dropout, "The same before the first layer");
+  add_number(app, "--input-dropout", recipe.input_dropout,
+             "The rate of dropout before the first layer");
   app.add_flag("--oversample", recipe.oversample, "Repeats training rows of the smaller classes");
   add_number(app, "--epochs", recipe.epochs, "Passes over the training rows");
   add_number(app, "--batch", recipe.batch, "Rows in a step");
   add_number(app, "--rate", recipe.rate, "The learning rate at the start");
   add_number(app, "--validation", recipe.validation, "The fraction held out to choose an epoch");
-  add_number(app, "--seed", recipe.seed, "The same seed gives the same model (default: 0)");
+}
+
+/// With `lists`, each option takes several values.
+void add_grid(CLI::App& app, Grid& grid, bool lists) {
+  const auto add = [&]<class Value>(const std::string& name, std::vector<Value>& values,
+                                    const std::string& help) {
+    const auto set = [&values, name, lists](const std::string& text) {
+      values = values_from<Value>(name, text);
+      if (!lists && values.size() > 1) fail(name, "takes one value; troupe compare takes several");
+    };
+    const std::string type = std::is_enum_v<Value> ? "NAME" : std::is_integral_v<Value> ? "N" : "F";
+    app.add_option_function<std::string>(name, set, help)
+        ->type_name(lists ? type + ',' + type : type)
+        ->group(lists ? "The grid" : "Options");
+  };
+  add("--method", grid.method, "How members are combined: " + joined(method_names, ", "));
+  add("--members", grid.members, "Networks in the ensemble");
+  add("--keep", grid.keep, "kwta: the fraction of logits that win");
+  add("--delay", grid.delay, "kwta: epochs before the competition begins");
+  add("--bagging", grid.bagging,
+      "Trains each hidden node as a group: " + joined(bagging_names, ", "));
+  add("--group", grid.group, "Bagging: nodes in a group");
+  add("--average-every", grid.average_every, "Bagging: epochs between averagings");
+  add("--dropout", grid.dropout, "The rate of dropout after each hidden layer");
+  add("--width", grid.width, "Of every hidden layer, or the width of --cnn");
+  if (lists) add("--seeds", grid.seeds, "Each combination runs once with each (default: 1 to 5)");
 }
 
 void add_commands(CLI::App& app, Options& options) {
@@ -161,6 +213,8 @@ void add_commands(CLI::App& app, Options& options) {
     return app.add_subcommand(name, help)->callback([&options, action] { action(options); });
   };
   auto* training = command("train", "Train a model and save it", train);
+  auto* comparing =
+      command("compare", "Train a grid of methods over seeds, and test them", compare);
   auto* predicting = command("predict", "Write predictions to standard output as CSV", predict);
   auto* evaluating = command("evaluate", "Score a model and each of its members", evaluate);
   auto* inspecting = command("inspect", "Describe a model", inspect);
@@ -169,25 +223,19 @@ void add_commands(CLI::App& app, Options& options) {
   for (auto* each : {predicting, evaluating, inspecting, exporting}) {
     add_text(*each, "MODEL", options.model, "A model from `troupe train`")->required();
   }
-  for (auto* each : {training, predicting, evaluating}) {
+  for (auto* each : {training, comparing, predicting, evaluating}) {
     add_text(*each, "DATA", options.data.path,
              "A table, an IDX, NPY, CIFAR or SVHN file, or a folder of such images", "PATH")
         ->required();
   }
-  for (auto* each : {training, evaluating}) {
+  for (auto* each : {training, comparing, evaluating}) {
     add_text(*each, "--labels", options.data.labels, "The labels of DATA, as IDX or NPY");
   }
-  add_choice(*training, "--task", options.task, "By default it follows from the targets",
-             {"classification", "regression"});
-  add_text(*training, "--test", options.test, "Data to score (default: a folder's test files)",
-           "PATH");
-  add_text(*training, "--test-labels", options.test_labels, "The labels of --test")
-      ->needs("--test");
-  add_number(*training, "--holdout", options.holdout, "The fraction of DATA to score instead")
-      ->excludes("--test");
-  add_list(*training, "--class-weights", options.class_weights, "balanced, or LABEL=WEIGHT,...",
-           "LIST");
-  add_table(*training, options);
+  for (auto* each : {training, comparing}) {
+    add_training_data(*each, options);
+    add_grid(*each, options.recipe.grid, each == comparing);
+    add_recipe(*each, options.recipe);
+  }
   for (auto* each : {predicting, evaluating}) {
     for (CLI::Option* option : add_format(*each, options.read.format)) option->group("Tables");
   }
@@ -198,8 +246,11 @@ void add_commands(CLI::App& app, Options& options) {
   add_number(*training, "--checkpoint-every", options.checkpoint_every,
              "Seconds between saves (default: 30)")
       ->needs("--checkpoint");
-  add_recipe(*training, options.recipe);
-  for (auto* each : {training, predicting, evaluating}) {
+  add_number(*training, "--seed", options.recipe.seed,
+             "The same seed gives the same model (default: 0)");
+  add_text(*comparing, "--checkpoint", options.checkpoint,
+           "Keeps each result, so that no run is made twice (default: compare.jsonl)");
+  for (auto* each : {training, comparing, predicting, evaluating}) {
     add_choice(*each, "--device", options.device.name, "Where to compute (default: cpu)",
                {"cpu", "cuda"});
     const auto set_threads = [&options](const std::string& text) {
@@ -210,9 +261,10 @@ void add_commands(CLI::App& app, Options& options) {
   }
   add_text(*exporting, "--onnx", options.onnx, "An ONNX file to write");
   add_text(*exporting, "--header", options.header, "A self-contained C++ header to write");
-  for (auto* each : {training, evaluating, inspecting}) {
+  for (auto* each : {training, comparing, evaluating, inspecting}) {
     each->add_flag("--json", options.json, "Print one JSON object");
   }
+  comparing->add_flag("--csv", options.csv, "Print a row for each run")->excludes("--json");
 }
 
 void run(int count, char** arguments) {
@@ -229,7 +281,7 @@ void run(int count, char** arguments) {
     return print(text.str());
   }
   if (app.get_subcommands().empty()) {
-    throw CLI::RequiredError("A command (train, predict, evaluate, inspect or export)");
+    throw CLI::RequiredError("A command (train, compare, predict, evaluate, inspect or export)");
   }
 }
 

@@ -21,6 +21,12 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+/// Such as 2:05.
+inline std::string minutes(double seconds) {
+  const long whole = std::lround(seconds);
+  return message(whole / 60, ':', std::setfill('0'), std::setw(2), whole % 60);
+}
+
 /// A bar that is redrawn in place on a terminal. Elsewhere it is a plain line for each epoch,
 /// or for each tenth of a long run.
 class ProgressBar {
@@ -63,8 +69,7 @@ class ProgressBar {
   std::string status() const {
     std::string text = message("epoch ", epoch_, '/', epochs_);
     if (done_ > start_) {
-      const long left = std::lround(watch_.seconds() * (1 - done_) / (done_ - start_));
-      text += message("  ", left / 60, ':', std::setfill('0'), std::setw(2), left % 60, " left");
+      text += "  " + minutes(watch_.seconds() * (1 - done_) / (done_ - start_)) + " left";
     }
     return text + "  " + scores_;
   }

@@ -55,7 +55,7 @@ Rows rows_of(LabelledArrays arrays, Shape input, Task task, Index outputs) {
       visit(x.floats ? SampleView{.floats = x.floats.middle_rows(first, count)}
                      : SampleView{.bytes = x.bytes.middle_rows(first, count)});
     }
-    return Truth{std::move(kept->targets)};
+    return Truth{kept->targets};
   };
 }
 
@@ -89,13 +89,7 @@ Rows rows_of(const Dataset& data) {
                   1, view_of(x));
       visit({.floats = view_of(x)});
     }
-    MatrixOf<double> targets(data.size(), data.targets().cols());
-    for (Index i = 0; i < data.size(); ++i) {
-      const float* row = &data.targets()(data.rows()[i], 0);
-      std::copy_n(row, targets.cols(), &targets(i, 0));
-      if (data.task() == Task::classification) targets(i, 0) = data.labels()[std::lround(*row)];
-    }
-    return Truth{{"the rows held out", std::move(targets)}};
+    return Truth{{"the rows held out", targets_of(data)}};
   };
 }
 
@@ -106,6 +100,20 @@ Truth for_each_block(const Rows& rows, const std::function<void(SampleView)>& vi
   } catch (const Overflow& error) {
     throw Overflow(first + error.row);
   }
+}
+
+Problem problem_of(const Dataset& training, const Rows& test) {
+  Problem problem{training, {}, {}};
+  const auto keep = [&](SampleView x) {
+    Matrix block(x.rows(), x.cols());
+    std::vector<int> rows(x.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    cpu::Team one_thread(1);
+    cpu::gather(one_thread, x, rows, 1, view_of(block));
+    append(problem.test_inputs, block);
+  };
+  problem.test_targets = test(keep).targets.values;
+  return problem;
 }
 
 Results run_on(const Rows& rows, const Model& model, const Device& device, Members members) {

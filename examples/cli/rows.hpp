@@ -10,6 +10,7 @@
 
 #include "commands.hpp"
 #include "device.hpp"
+#include "troupe/analysis/problem.hpp"
 #include "troupe/io/array_data.hpp"
 
 namespace troupe::cli {
@@ -43,6 +44,9 @@ Truth for_each_block(const Rows& rows, const std::function<void(SampleView)>& vi
 
 /// How many rows of `width` values make a block.
 inline Index block_rows(Index width) { return divide_up(1 << 20, std::max<Index>(width, 1)); }
+
+/// Holds the test rows in memory, to score many models.
+Problem problem_of(const Dataset& training, const Rows& test);
 
 /// A model's results on all the rows.
 struct Results {

@@ -30,9 +30,9 @@ void announce(const std::string& name, const Recipe& recipe, const Dataset& data
   };
   notice("Training on ", data.size(), " rows of ", data.features(), " values, for ", data.outputs(),
          data.task() == Task::regression ? " regression outputs" : " classes");
-  notice("Recipe ", name, ": method ", method_name(recipe), ", members ", recipe.members,
+  notice("Recipe ", name, ": method ", name_of(method_of(recipe)), ", members ", recipe.members,
          recipe.cnn ? message(", cnn ", *recipe.cnn) : ", hidden " + joined(recipe.hidden, ","),
-         recipe.bagging ? ", bagging " + bagging_name(recipe) : "",
+         recipe.bagging ? message(", bagging ", name_of(bagging_of(recipe))) : "",
          unless_zero("dropout", recipe.dropout), unless_zero("input dropout", recipe.input_dropout),
          recipe.standardise ? ", columns standardised" : "", image_settings(recipe));
   notice("  ", std::holds_alternative<Sgd>(recipe.optimizer) ? "SGD" : "Adam", ", rate ",
@@ -48,10 +48,10 @@ std::string validation_score(const Score& score, Task task) {
                                   : "validation " + percent(score.accuracy);
 }
 
-Run fit_with_progress(const TrainingData& data, const Device& device, const Options& options) {
+Run fit_with_progress(Recipe recipe, const TrainingData& data, const Device& device,
+                      const Options& options) {
   std::optional<ProgressBar> bar;
   Run run;
-  Recipe recipe = data.recipe;
   std::optional<Interruption> interruption;
   if (options.checkpoint) {
     recipe.options.checkpoint = open_checkpoint(options, Interruption::asked);
@@ -86,9 +86,9 @@ Run fit_with_progress(const TrainingData& data, const Device& device, const Opti
 }
 
 void report_run(Report& report, const Recipe& recipe, const Run& run) {
-  report["method"] = method_name(recipe);
+  report["method"] = name_of(method_of(recipe));
   report["members"] = recipe.members;
-  report["bagging"] = bagging_name(recipe);
+  report["bagging"] = name_of(bagging_of(recipe));
   report["seed"] = recipe.options.seed;
   report["epochs"] = run.last.epoch;
   report["best_epoch"] = run.validated > 0 ? run.best.epoch : run.last.epoch;
@@ -128,15 +128,19 @@ void report_test(Report& report, const Model& model, const Results& results) {
 
 void train(const Options& options) {
   const Device device(options.device);
-  const TrainingData data = read_training_data(options);
-  announce(options.recipe.name, data.recipe, data.training);
-  const Run run = fit_with_progress(data, device, options);
+  expect_out(options.out, training_inputs(options));
+  Source source = read_source(options);
+  const Recipe recipe = only_variant(options.recipe, source.recipe, source.task);
+  // Letting go of the source frees its table.
+  const TrainingData data = std::exchange(source.for_seed, {})(recipe.options.seed);
+  announce(options.recipe.name, recipe, data.training);
+  const Run run = fit_with_progress(recipe, data, device, options);
   const Model& model = *run.model;
   const std::string path = save_model(model, options.out);
 
   Report report(options.json);
   report["recipe"] = options.recipe.name;
-  report_run(report, data.recipe, run);
+  report_run(report, recipe, run);
   if (data.test) {
     report_test(report, model, run_on(data.test, model, device, Members::skipped));
   } else if (model.has_gate()) {

@@ -42,7 +42,7 @@ void expect_held_out(const Options& options, Index rows) {
   if (options.holdout && rows == 0) fail("--holdout", *options.holdout, " holds out no rows");
 }
 
-TrainingData read_arrays(const Options& options) {
+Source read_arrays(const Options& options) {
   const TrainingFiles files = training_files(options);
   LabelledArrays arrays = read_labelled(files.train);
   if (!options.task && arrays.targets.task == Task::regression) {
@@ -51,19 +51,24 @@ TrainingData read_arrays(const Options& options) {
   const Dataset all = std::move(arrays).dataset(given_task(options));
   const Recipe recipe = choose_recipe(options.recipe, auto_recipe_for(options.recipe, all),
                                       all.task(), all.inputs().image());
-  TrainingData data{all, recipe, {}};
-  if (options.holdout) {
-    const Split parts = split(all, *options.holdout, recipe.options.seed);
-    expect_held_out(options, parts.held_out.size());
-    data = {parts.kept, recipe, rows_of(parts.held_out)};
-  } else if (files.test) {
-    data.test = rows_of(read_labelled(*files.test), {1, all.features(), all.inputs().image()},
-                        all.task(), all.outputs());
+  Rows test;
+  if (files.test && !options.holdout) {
+    test = rows_of(read_labelled(*files.test), {1, all.features(), all.inputs().image()},
+                   all.task(), all.outputs());
   }
-  std::vector<std::string> names;
-  for (const int label : all.labels()) names.push_back(std::to_string(label));
-  data.training = with_class_weights(data.training, options.class_weights, names, {});
-  return data;
+  const auto for_seed = [&options, all, test](std::uint64_t seed) {
+    TrainingData data{all, test};
+    if (options.holdout) {
+      const Split parts = split(all, *options.holdout, seed);
+      expect_held_out(options, parts.held_out.size());
+      data = {parts.kept, rows_of(parts.held_out)};
+    }
+    std::vector<std::string> names;
+    for (const int label : all.labels()) names.push_back(std::to_string(label));
+    data.training = with_class_weights(data.training, options.class_weights, names, {});
+    return data;
+  };
+  return {all.task(), recipe, for_seed};
 }
 
 Table read_training_table(const Options& options) {
@@ -109,25 +114,17 @@ Rows held_out_rows(const std::shared_ptr<const Table>& table, const TableData& d
   };
 }
 
-TrainingData read_tables(const Options& options) {
-  expect_out(options.out, {options.data.path, options.test.value_or("")});
-  const auto table = std::make_shared<const Table>(read_training_table(options));
-  const TableOptions wanted{*options.target, given_task(options), options.weight.value_or(""),
-                            options.holdout.value_or(0)};
-  const Task task = task_of(*table, wanted);
-  const Recipe recipe = choose_recipe(options.recipe, auto_table_recipe(table->rows, task), task);
-  const TableData encoded = encode_table(*table, wanted, recipe);
-  describe(*table, encoded, options.data.path);
+TrainingData split_table(const std::shared_ptr<const Table>& table, const TableData& encoded,
+                         const Options& options) {
   expect_held_out(options, std::ssize(encoded.test_rows));
 
   TrainingData data{with_class_weights(encoded.training, options.class_weights, encoded.label_names,
                                        table->spelling),
-                    recipe,
                     {},
                     [encoded](const Model& model) { return with_columns(model, encoded); }};
   if (options.holdout) data.test = held_out_rows(table, encoded);
   if (options.test) {
-    const ModelParts outline{.task = task,
+    const ModelParts outline{.task = encoded.training.task(),
                              .labels = encoded.training.labels(),
                              .label_names = encoded.label_names,
                              .table = encoded.encoding};
@@ -142,9 +139,24 @@ TrainingData read_tables(const Options& options) {
   return data;
 }
 
+Source read_tables(const Options& options) {
+  const auto table = std::make_shared<const Table>(read_training_table(options));
+  const TableOptions wanted{*options.target, given_task(options), options.weight.value_or(""),
+                            options.holdout.value_or(0)};
+  const Task task = task_of(*table, wanted);
+  Recipe recipe = choose_recipe(options.recipe, auto_table_recipe(table->rows, task), task);
+  const auto for_seed = [=, &options, described = false](std::uint64_t seed) mutable {
+    recipe.options.seed = seed;
+    const TableData encoded = encode_table(*table, wanted, recipe);
+    if (!std::exchange(described, true)) describe(*table, encoded, options.data.path);
+    return split_table(table, encoded, options);
+  };
+  return {task, recipe, for_seed};
+}
+
 }  // namespace
 
-TrainingData read_training_data(const Options& options) {
+Source read_source(const Options& options) {
   return options.target ? read_tables(options) : read_arrays(options);
 }
 

@@ -55,7 +55,7 @@ struct RegressionMetrics {
   RegressionScores baseline;
 };
 
-using ConfusionMatrix = Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using ConfusionMatrix = MatrixOf<Index>;
 
 namespace metrics {
 

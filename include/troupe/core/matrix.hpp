@@ -8,11 +8,14 @@ static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "troupe needs Eigen 3.4 or later"
 
 namespace troupe {
 
+template <class T>
+using MatrixOf = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
 /// A sample a row.
-using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Matrix = MatrixOf<float>;
 
 /// The same for pixels, in a quarter of the memory.
-using ByteMatrix = Eigen::Matrix<unsigned char, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using ByteMatrix = MatrixOf<unsigned char>;
 
 /// Views a row-major Eigen matrix, map or block.
 template <class RowMajor>

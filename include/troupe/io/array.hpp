@@ -17,9 +17,6 @@ namespace troupe {
 
 static_assert(std::endian::native == std::endian::little, "troupe needs a little-endian machine");
 
-template <class T>
-using MatrixOf = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
 struct ArrayHeader {
   /// NumPy's letter: 'u' unsigned, 'i' signed, 'f' floating or 'b' boolean.
   char kind = 'u';

@@ -91,10 +91,15 @@ inline std::string outline(const Schedule& schedule) {
   return text;
 }
 
-inline Identity identity_of(const Setup& setup) {
-  const FitOptions& given = setup.options;
-  const ModelParts& network = setup.untrained.parts();
-  Facts options{
+inline void add_notes(Facts& facts, const Notes& notes) {
+  for (const auto& [name, value] : notes) {
+    std::string& text = facts[name];
+    text += message(text.empty() ? "" : ", ", exactly(value));
+  }
+}
+
+inline Facts facts_of(const FitOptions& given) {
+  Facts facts{
       {"epochs", message(given.epochs)},
       {"batch", message(given.batch)},
       {"seed", message(given.seed)},
@@ -103,16 +108,18 @@ inline Identity identity_of(const Setup& setup) {
       {"schedule", outline(given.schedule)},
       {"initialization", given.initialization == Initialization::xavier ? "xavier" : "fan_in"},
       {"label_smoothing", exactly(given.label_smoothing)},
-      {"best", given.best == Best::loss ? "loss" : "accuracy"},
-      {"members", message(setup.untrained.members())},
-      {"layers", outline(network.members)},
-      {"head", outline(network.head)}};
-  if (given.patience) options["patience"] = message(*given.patience);
-  if (given.clip) options["clip"] = exactly(*given.clip);
-  for (const auto& [name, value] : setup.notes) {
-    std::string& text = options[name];
-    text += message(text.empty() ? "" : ", ", exactly(value));
-  }
+      {"best", given.best == Best::loss ? "loss" : "accuracy"}};
+  if (given.patience) facts["patience"] = message(*given.patience);
+  if (given.clip) facts["clip"] = exactly(*given.clip);
+  return facts;
+}
+
+inline Identity identity_of(const Setup& setup) {
+  Facts options = facts_of(setup.options);
+  options["members"] = message(setup.untrained.members());
+  options["layers"] = outline(setup.untrained.parts().members);
+  options["head"] = outline(setup.untrained.parts().head);
+  add_notes(options, setup.notes);
   return {facts_of(setup.data), std::move(options)};
 }
 
