@@ -193,7 +193,7 @@ TEST_CASE("threads share a long row", "[kwta]") {
 }
 
 TEST_CASE("a search takes linear time", "[kwta]") {
-  const simd::FloatMode mode(simd::exact_mode);
+  const simd::FloatMode mode(simd::FloatMode::exact);
   constexpr Index width = 20'000;
   std::vector<float> row(width);
   for (const RowPattern& pattern : row_patterns) {

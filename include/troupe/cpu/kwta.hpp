@@ -75,7 +75,7 @@ inline void kwta(Team& team, ConstView x, View y, MaskView mask, Index k) {
     return Row{x.row(m, r), y.row(m, r), mask.row(m, r), x.cols};
   };
   // Values are compared as floats, so denormals must not pass for zero.
-  const simd::FloatMode mode(simd::exact_mode);
+  const simd::FloatMode mode(simd::FloatMode::exact);
 
   if (const Index rows = x.members * x.rows; suits_pieces(x.cols, rows, team.threads())) {
     for (Index i = 0; i < rows; ++i) by_pieces(team, row(i / x.rows, i % x.rows), k);

@@ -1,7 +1,8 @@
 #pragma once
 
-// The only file that knows the instruction set. Arithmetic uses the compiler's vector types, whose
-// integer lanes are as wide as their float lanes; Eigen's packets supply the rest.
+// Vectors for any instruction set: kernels reach intrinsics only through this file and
+// simd_select.hpp. Arithmetic uses the compiler's vector types, whose integer lanes are as wide as
+// their float lanes; Eigen's packets supply the rest.
 
 #include <Eigen/Core>
 #include <bit>
@@ -11,40 +12,8 @@
 #include <utility>
 
 #include "troupe/core/lanes.hpp"
-
-#if !defined(EIGEN_VECTORIZE_SSE2) && !(defined(EIGEN_VECTORIZE_NEON) && defined(__aarch64__))
-#error "troupe needs x86-64 or 64-bit Arm, with Eigen's vectorisation left on"
-#endif
-
-#if defined(EIGEN_VECTORIZE_AVX512)
-#define TROUPE_INSTRUCTIONS "AVX-512"
-#elif defined(EIGEN_VECTORIZE_AVX2)
-#define TROUPE_INSTRUCTIONS "AVX2"
-#elif defined(EIGEN_VECTORIZE_AVX)
-#define TROUPE_INSTRUCTIONS "AVX"
-#elif defined(EIGEN_VECTORIZE_SSE2)
-#define TROUPE_INSTRUCTIONS "SSE2"
-#else
-#define TROUPE_INSTRUCTIONS "NEON"
-#endif
-
-// Files built for different instruction sets disagree on how Eigen allocates and on what our inline
-// kernels are. Each file sets one absolute symbol to a number for its settings, and linkers accept
-// that twice only with the same value. Link-time optimisation may join the files before they are
-// assembled; then `.equiv` objects. Outside a function, clang's would refuse equal values too.
-#ifdef __ELF__
-[[gnu::used]] static void troupe_mark_settings() {
-  constexpr char name[] = TROUPE_INSTRUCTIONS;
-  constexpr int settings = (name[0] * 256 + int{sizeof name}) * 256 + EIGEN_DEFAULT_ALIGN_BYTES;
-  asm(".ifndef .Ltroupe_%c0\n"
-      ".set .Ltroupe_%c0, 1\n"
-      ".globl troupe_needs_the_same_march_in_every_file\n"
-      ".equiv troupe_needs_the_same_march_in_every_file, %c0\n"
-      ".endif"
-      :
-      : "i"(settings));
-}
-#endif
+#include "troupe/cpu/float_mode.hpp"
+#include "troupe/cpu/instruction_set.hpp"
 
 // Sanitizers take minutes over kernels that are forced inline, so their builds define this as
 // empty.
@@ -55,7 +24,6 @@
 
 namespace troupe::simd {
 
-inline constexpr const char* instructions = TROUPE_INSTRUCTIONS;
 inline constexpr Index lanes = Eigen::internal::packet_traits<float>::size;
 #if defined(EIGEN_VECTORIZE_AVX512) || defined(EIGEN_VECTORIZE_NEON)
 inline constexpr int registers = 32;
@@ -67,6 +35,13 @@ using Floats = float __attribute__((vector_size(4 * lanes)));
 using Ints = std::int32_t __attribute__((vector_size(4 * lanes)));
 using Bits = std::uint32_t __attribute__((vector_size(4 * lanes)));
 using Packet = Eigen::internal::packet_traits<float>::type;
+
+/// A yes or no for each lane. `&` combines them.
+#ifdef EIGEN_VECTORIZE_AVX512
+using Flags = __mmask16;
+#else
+using Flags = Ints;
+#endif
 
 /// Calls `body` with 0 to Count - 1 as compile-time constants, so that arrays indexed by them stay
 /// in registers at every optimisation level.
@@ -113,23 +88,30 @@ TROUPE_INLINE void store(float* to, Floats value, Index count) {
 #endif
 }
 
-/// Bytes as floats.
-TROUPE_INLINE Floats load(const unsigned char* from, Index count) {
-  using Bytes = unsigned char __attribute__((vector_size(16)));
+/// The first `count` bytes, one in each lane, and zeros.
+TROUPE_INLINE Ints widen(const unsigned char* from, Index count) {
+#ifdef EIGEN_VECTORIZE_AVX2
   // By way of whole words, which g++ moves straight into a register.
   using Words = std::uint64_t __attribute__((vector_size(16)));
   std::uint64_t words[2]{};
   std::memcpy(words, from, static_cast<std::size_t>(count));
-  const auto bytes = Bytes(Words{words[0], words[1]});
-#if defined(EIGEN_VECTORIZE_AVX512)
-  const auto wide = Ints(_mm512_maskz_cvtepu8_epi32(0xffff, __m128i(bytes)));
-#elif defined(EIGEN_VECTORIZE_AVX2)
-  const auto wide = Ints(_mm256_cvtepu8_epi32(__m128i(bytes)));
+  const auto bytes = __m128i(Words{words[0], words[1]});
+#ifdef EIGEN_VECTORIZE_AVX512
+  return Ints(_mm512_maskz_cvtepu8_epi32(0xffff, bytes));
+#else
+  return Ints(_mm256_cvtepu8_epi32(bytes));
+#endif
 #else
   Ints wide{};
-  unrolled<lanes>([&](int lane) TROUPE_INLINE_LAMBDA { wide[lane] = bytes[lane]; });
+  unrolled<lanes>([&](int lane)
+                      TROUPE_INLINE_LAMBDA { wide[lane] = lane < count ? from[lane] : 0; });
+  return wide;
 #endif
-  return __builtin_convertvector(wide, Floats);
+}
+
+/// Bytes as floats.
+TROUPE_INLINE Floats load(const unsigned char* from, Index count) {
+  return __builtin_convertvector(widen(from, count), Floats);
 }
 
 /// Calls `body(first, count)` for each vector of `size` values. In all but the last call `count` is
@@ -186,16 +168,25 @@ TROUPE_INLINE Floats sqrt(Floats value) {
 #endif
 }
 
+/// A bit for each lane.
+TROUPE_INLINE unsigned to_bits(Flags flags) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return flags;
+#elif defined(EIGEN_VECTORIZE_AVX)
+  return static_cast<unsigned>(_mm256_movemask_ps(Floats(flags)));
+#elif defined(EIGEN_VECTORIZE_SSE2)
+  return static_cast<unsigned>(_mm_movemask_ps(Floats(flags)));
+#else
+  return vaddvq_u32(Bits(flags) & Bits{1, 2, 4, 8});
+#endif
+}
+
 /// A bit for each lane that is not zero. NaN is not zero.
 TROUPE_INLINE unsigned nonzero(Floats value) {
-#if defined(EIGEN_VECTORIZE_AVX512)
+#ifdef EIGEN_VECTORIZE_AVX512
   return _mm512_cmp_ps_mask(value, Floats{}, _CMP_NEQ_UQ);
-#elif defined(EIGEN_VECTORIZE_AVX)
-  return static_cast<unsigned>(_mm256_movemask_ps(Floats(value != 0)));
-#elif defined(EIGEN_VECTORIZE_SSE2)
-  return static_cast<unsigned>(_mm_movemask_ps(Floats(value != 0)));
 #else
-  return vaddvq_u32(Bits(value != 0) & Bits{1, 2, 4, 8});
+  return to_bits(value != 0);
 #endif
 }
 
@@ -225,36 +216,6 @@ TROUPE_INLINE void pause() {
   asm volatile("yield");
 #endif
 }
-
-/// Sets the thread's floating-point mode, and restores it at the end of the scope.
-class FloatMode {
- public:
-  explicit FloatMode(std::uint64_t mode) : saved_(current()) { set(mode); }
-  ~FloatMode() { set(saved_); }
-  FloatMode(const FloatMode&) = delete;
-  FloatMode& operator=(const FloatMode&) = delete;
-
-#ifdef EIGEN_VECTORIZE_SSE2
-  /// Round to nearest, trap nothing, and take denormals, which are very slow, as zero.
-  static constexpr std::uint64_t fast = 0x9fc0;
-  static std::uint64_t current() { return _mm_getcsr(); }
-
- private:
-  static void set(std::uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
-#else
-  static constexpr std::uint64_t fast = 1 << 24;
-  static std::uint64_t current() {
-    std::uint64_t mode = 0;
-    asm volatile("mrs %0, fpcr" : "=r"(mode));
-    return mode;
-  }
-
- private:
-  static void set(std::uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode) : "memory"); }
-#endif
-
-  std::uint64_t saved_;
-};
 
 }  // namespace troupe::simd
 

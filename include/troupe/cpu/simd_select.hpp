@@ -11,20 +11,6 @@
 
 namespace troupe::simd {
 
-/// A yes or no for each lane. `&` combines them.
-#ifdef EIGEN_VECTORIZE_AVX512
-using Flags = __mmask16;
-#else
-using Flags = Ints;
-#endif
-
-/// The `FloatMode` in which denormals differ from zero and nothing traps.
-#ifdef EIGEN_VECTORIZE_SSE2
-inline constexpr std::uint64_t exact_mode = 0x1f80;
-#else
-inline constexpr std::uint64_t exact_mode = 0;
-#endif
-
 TROUPE_INLINE Ints repeat(Index value) { return Ints{} + static_cast<std::int32_t>(value); }
 TROUPE_INLINE Ints lower(Ints a, Ints b) { return a < b ? a : b; }
 TROUPE_INLINE Ints higher(Ints a, Ints b) { return a > b ? a : b; }
@@ -65,19 +51,6 @@ TROUPE_INLINE Flags at_most(Floats value, Floats bar, Flags among) {
   return flags;
 #else
   return among & ~above(value, bar);
-#endif
-}
-
-/// A bit for each lane.
-TROUPE_INLINE unsigned to_bits(Flags flags) {
-#if defined(EIGEN_VECTORIZE_AVX512)
-  return flags;
-#elif defined(EIGEN_VECTORIZE_AVX)
-  return static_cast<unsigned>(_mm256_movemask_ps(Floats(flags)));
-#elif defined(EIGEN_VECTORIZE_SSE2)
-  return static_cast<unsigned>(_mm_movemask_ps(Floats(flags)));
-#else
-  return vaddvq_u32(Bits(flags) & Bits{1, 2, 4, 8});
 #endif
 }
 
@@ -212,16 +185,7 @@ TROUPE_INLINE void store_flags(unsigned char* to, Flags flags, Index count) {
 
 /// Where a vector's worth of bytes are not zero.
 TROUPE_INLINE Flags load_flags(const unsigned char* from) {
-#if defined(EIGEN_VECTORIZE_AVX512)
-  const auto wide = Ints(
-      _mm512_maskz_cvtepu8_epi32(0xffff, _mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
-#elif defined(EIGEN_VECTORIZE_AVX2)
-  const auto wide = Ints(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
-#else
-  Ints wide{};
-  unrolled<lanes>([&](int lane) TROUPE_INLINE_LAMBDA { wide[lane] = from[lane]; });
-#endif
-  return above(wide, Ints{});
+  return above(widen(from, lanes), Ints{});
 }
 
 /// Four floats from each of `lanes / 4` places, which are `step` apart.
