@@ -123,12 +123,13 @@ inline LearnedColumn numbers(const Column& column, std::vector<double> values, b
 
 inline LearnedColumn categories(const Column& column, const std::vector<double>& places, bool gaps,
                                 const EncodingPlan& plan) {
+  constexpr const char* too_varied = "ids or free text (--categorical keeps it)";
   std::vector<Index> counts(column.words.size());
   for (const double place : places) ++counts[static_cast<std::size_t>(place)];
   const Index distinct = std::ssize(counts) - std::ranges::count(counts, 0);
   if (distinct == 1 && !gaps) return ignored("constant");
   if (!column.declared && distinct > 8 && 2 * distinct > std::ssize(places)) {
-    return ignored("ids or free text (--categorical keeps it)");
+    return ignored(too_varied);
   }
   // Rare words share the zeros, which so learn what an unseen word means.
   const Index least = distinct <= 16 || column.declared ? 1 : 3;
@@ -140,7 +141,7 @@ inline LearnedColumn categories(const Column& column, const std::vector<double>&
     if (counts[i] >= least) category.keys.push_back(column.words[i].key);
     if (counts[i] == 1 && rare++ == 0) example = cells::quote(column.words[i].text);
   }
-  if (category.keys.empty()) return ignored("ids or free text (--categorical keeps it)");
+  if (category.keys.empty()) return ignored(too_varied);
   std::ranges::sort(category.keys);
   category.binary = std::ssize(category.keys) > plan.most_one_hot;
   std::string summary = message(distinct, distinct == 1 ? " category" : " categories");
