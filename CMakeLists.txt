@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21...3.31)
-project(troupe VERSION 0.1.0 DESCRIPTION "Neural ensembles in header-only C++20" LANGUAGES CXX)
+project(troupe VERSION 0.2.0 DESCRIPTION "Neural ensembles in header-only C++20" LANGUAGES CXX)
 
 option(TROUPE_BUILD_COMMAND "Build the troupe command" ${PROJECT_IS_TOP_LEVEL})
 option(TROUPE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})

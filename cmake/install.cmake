@@ -26,7 +26,7 @@ if(TARGET troupe_command)
   install(TARGETS troupe_command)
 endif()
 
-write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/troupe-config.cmake cmake/find_eigen.cmake cmake/Findmatio.cmake
               cmake/Findprotozero.cmake
               ${PROJECT_BINARY_DIR}/troupe-config-version.cmake DESTINATION ${package_folder})
