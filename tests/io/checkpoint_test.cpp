@@ -235,6 +235,26 @@ TEST_CASE("A checkpoint of other data or options is refused, and left as it is")
   CHECK((folder.read("run") == before && folder.count() == 1));
 }
 
+TEST_CASE("A checkpoint keeps the last epoch instead only while that changes nothing") {
+  const Dataset data = clouds(50, 20, 3);
+  const Folder folder;
+  Recipe by_accuracy = eventful_recipe();
+  Recipe last = by_accuracy;
+  last.options.best = Best::last;
+
+  // As in the files of version 0.1, which said "accuracy" for both.
+  start(by_accuracy, data, folder / "early");
+  CHECK((saved_bytes(resume(last, data, folder / "early")) == saved_bytes(fit(last, data))));
+  CHECK_THROWS_WITH(resume(by_accuracy, data, folder / "early"), says("best was last"));
+
+  // Where nothing moves, no later epoch is better than the first.
+  by_accuracy = last = {.hidden = {5}};
+  last.options.best = Best::last;
+  by_accuracy.options.schedule = last.options.schedule = Phases{{0}};
+  resume(by_accuracy, data, folder / "late");
+  CHECK_THROWS_WITH(resume(last, data, folder / "late"), says("best was accuracy and is now last"));
+}
+
 TEST_CASE("What is not a sound checkpoint is refused, and left as it is") {
   const Dataset data = clouds(50, 20, 3);
   const Folder folder;

@@ -2,10 +2,13 @@
 
 // Training that survives a kill: `fit(network, data, Adam{}, {.checkpoint = checkpoint(path)})`.
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <filesystem>
 #include <memory>
+#include <optional>
+#include <string>
 #include <utility>
 
 #include "troupe/io/checkpoint/format.hpp"
@@ -42,7 +45,8 @@ class FileKeeper {
       if (!std::filesystem::is_empty(path_)) runs_ = decode(InputFile(path_), known);
     }
     const Identity identity = identity_of(setup);
-    const Run& run = runs_.emplace(number_, Run{identity}).first->second;
+    Run& run = runs_.emplace(number_, Run{identity}).first->second;
+    if (setup.options.best == Best::last) accept_as_last(run);
     expect_same(path_.string(), run.identity, identity);
     expect_writable(path_);
     position_ = position_of(run.state);
@@ -80,6 +84,16 @@ class FileKeeper {
 
   static Position position_of(const FitState& state) {
     return {state.trainer.steps, state.trainer.epochs};
+  }
+
+  /// Version 0.1 wrote "accuracy" for `Best::last` too. While every epoch is the best so far, the
+  /// two are the same run.
+  static void accept_as_last(Run& run) {
+    std::string& best = run.identity.options["best"];
+    if (best == name_of(Best::accuracy) &&
+        std::ranges::all_of(run.state.history, &EpochReport::best)) {
+      best = name_of(Best::last);
+    }
   }
 
   /// A best model that could not be read back should be refused now, not after a kill.

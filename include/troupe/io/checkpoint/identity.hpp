@@ -2,13 +2,13 @@
 
 // What a checkpoint records of a run's data and options, to tell it from any other.
 
-#include <zlib.h>
-
 #include <array>
-#include <charconv>
 #include <map>
+#include <span>
 #include <string>
 
+#include "troupe/io/checksum.hpp"
+#include "troupe/io/shortest_text.hpp"
 #include "troupe/train/fit.hpp"
 
 namespace troupe::checkpoint_file {
@@ -23,23 +23,16 @@ struct Identity {
 
 /// The shortest text that tells a number from every other.
 inline std::string exactly(double value) {
-  std::array<char, 32> text{};
   const auto single = static_cast<float>(value);
-  return {text.data(), double{single} == value
-                           ? std::to_chars(text.begin(), text.end(), single).ptr
-                           : std::to_chars(text.begin(), text.end(), value).ptr};
+  return double{single} == value ? shortest_text(single) : shortest_text(value);
 }
 
-/// The CRC-32 of the values that `of(row)` spans, over the set's rows.
+/// The checksum of the values that `of(row)` spans, over the set's rows.
 template <class Of>
 std::string checksum_of_rows(const Dataset& data, const Of& of) {
-  uLong crc = 0;
-  for (const int row : data.rows()) {
-    const auto values = of(row);
-    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(values.data()),
-                  values.size() * sizeof values[0]);
-  }
-  return std::to_string(crc);
+  Checksum sum;
+  for (const int row : data.rows()) sum.add(of(row));
+  return sum.text();
 }
 
 inline Facts facts_of(const Dataset& data) {
@@ -47,16 +40,16 @@ inline Facts facts_of(const Dataset& data) {
     return checksum_of_rows(data, [&](int row) { return std::span(view.row(0, row), view.cols); });
   };
   const SampleView x = data.inputs().view();
-  const auto* labels = reinterpret_cast<const Bytef*>(data.labels().data());
-  Facts facts{
-      {"rows", message(data.size())},
-      {"features", message(data.features())},
-      {"input scale", exactly(data.inputs().scale())},
-      {"checksum of inputs", x.floats ? checksum(x.floats) : checksum(x.bytes)},
-      {"checksum of targets", checksum(view_of(data.targets()))},
-      {"checksum of labels", message(crc32_z(0, labels, data.labels().size() * sizeof(int)))},
-      {"checksum of row weights",
-       checksum_of_rows(data, [&](int row) { return std::array{data.weight(row)}; })}};
+  Checksum labels;
+  labels.add(data.labels());
+  Facts facts{{"rows", message(data.size())},
+              {"features", message(data.features())},
+              {"input scale", exactly(data.inputs().scale())},
+              {"checksum of inputs", x.floats ? checksum(x.floats) : checksum(x.bytes)},
+              {"checksum of targets", checksum(view_of(data.targets()))},
+              {"checksum of labels", labels.text()},
+              {"checksum of row weights",
+               checksum_of_rows(data, [&](int row) { return std::array{data.weight(row)}; })}};
   if (const ImageShape image = data.inputs().image()) facts["image"] = describe(image);
   return facts;
 }
@@ -91,6 +84,10 @@ inline std::string outline(const Schedule& schedule) {
   return text;
 }
 
+inline const char* name_of(Best best) {
+  return best == Best::accuracy ? "accuracy" : best == Best::loss ? "loss" : "last";
+}
+
 inline void add_notes(Facts& facts, const Notes& notes) {
   for (const auto& [name, value] : notes) {
     std::string& text = facts[name];
@@ -108,7 +105,7 @@ inline Facts facts_of(const FitOptions& given) {
       {"schedule", outline(given.schedule)},
       {"initialization", given.initialization == Initialization::xavier ? "xavier" : "fan_in"},
       {"label_smoothing", exactly(given.label_smoothing)},
-      {"best", given.best == Best::loss ? "loss" : "accuracy"}};
+      {"best", name_of(given.best)}};
   if (given.patience) facts["patience"] = message(*given.patience);
   if (given.clip) facts["clip"] = exactly(*given.clip);
   return facts;
