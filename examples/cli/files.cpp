@@ -6,7 +6,6 @@
 #include "troupe/io/checkpoint.hpp"
 #include "troupe/io/image_folder.hpp"
 #include "troupe/io/model_file.hpp"
-#include "troupe/io/sample_reader.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -90,11 +89,7 @@ void read_unlabelled(const std::string& path, Index rows,
                      const std::function<void(SampleArray)>& visit) {
   const LabelledFiles files =
       fs::is_directory(path) ? test_files({path, {}}, "") : LabelledFiles{path};
-  if (!files.more.empty()) return visit(read_labelled(files).samples);
-  InputFile file(files.samples);
-  if (holds_labels(file)) return visit(read_with_own_labels(std::move(file)).samples);
-  SampleReader reader(std::move(file), files.samples);
-  while (auto block = reader.next(rows)) visit(std::move(*block));
+  read_in_blocks(files, rows, visit);
 }
 
 Checkpoint open_checkpoint(const Options& options, const std::atomic<bool>& stop) {

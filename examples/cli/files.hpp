@@ -37,7 +37,7 @@ std::vector<std::filesystem::path> training_inputs(const Options& options);
 /// A file with the labels that `option` named, or a folder's test files.
 LabelledFiles test_files(const DataOptions& data, const char* option);
 
-/// Visits a file's samples, or a folder's test samples: `rows` at a time if they are IDX or NPY.
+/// Visits a file's samples, or a folder's test samples: as `read_in_blocks` does.
 void read_unlabelled(const std::string& path, Index rows,
                      const std::function<void(SampleArray)>& visit);
 

@@ -61,6 +61,28 @@ TEST_CASE("A CIFAR folder gives its batches in order, and its test split") {
   }
 }
 
+TEST_CASE("CIFAR's batches are read in blocks, which come before a later fault") {
+  const Folder folder;
+  const LabelledFiles files{folder.write("a.bin", cifar_batch({1, 2, 3})),
+                            {},
+                            {folder.write_gzip("b.bin.gz", cifar_batch({4, 5}))}};
+  std::vector<std::vector<int>> blocks;
+  const auto note_labels = [&](const SampleArray& block) {
+    CHECK(block.inputs.image() == ImageShape{32, 32, 3});
+    blocks.emplace_back();
+    for (Index row = 0; row < block.rows(); ++row) {
+      blocks.back().push_back(block.inputs.view().bytes(0, row, 3071) / 25);
+    }
+  };
+  read_in_blocks(files, 2, note_labels);
+  CHECK(blocks == std::vector<std::vector<int>>{{1, 2}, {3, 4}, {5}});
+
+  blocks.clear();
+  folder.write("b.bin.gz", cifar_batch({4, 10}));
+  CHECK_THROWS_WITH(read_in_blocks(files, 2, note_labels), says("b.bin.gz: the label of image 1"));
+  CHECK(blocks.size() == 2);
+}
+
 TEST_CASE("What is not a whole CIFAR batch is refused with its cause") {
   const auto refuses = [](const char* name, const std::string& bytes, const std::string& cause) {
     const Folder folder;

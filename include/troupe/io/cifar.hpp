@@ -2,7 +2,10 @@
 
 // CIFAR's binary batches. A record is a label, then the red, green and blue planes of an image.
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,28 +23,66 @@ inline constexpr Index area = image.height * image.width;
 inline constexpr Index record_bytes = 1 + area * image.channels;
 inline constexpr unsigned char classes = 10;
 
-/// Adds a file's images, channels last, and their labels. Rows past the labels are spare room.
-inline void append(InputFile file, ByteMatrix& pixels, std::vector<double>& labels) {
-  refuse_packed(file);
-  if (file.peek(1).empty()) fail(file.name(), "is empty; expected a batch of CIFAR-10");
-  std::vector<unsigned char> record(record_bytes);
-  for (Index count = 0; !file.peek(1).empty(); ++count) {
-    file.read_exactly(record.data(), record_bytes, "an image");
+/// Reads one batch, and then any others, as one run of images.
+class Reader {
+ public:
+  Reader(InputFile first, std::span<const std::filesystem::path> others)
+      : name_(first.name()), file_(checked(std::move(first))), others_(others) {}
+
+  /// Whether an image is left. It closes each batch at its end, and opens the next.
+  bool more() {
+    if (!file_.peek(1).empty()) return true;
+    file_.close();
+    if (others_.empty()) return false;
+    file_ = checked(InputFile(others_.front()));
+    others_ = others_.subspan(1);
+    read_ = 0;
+    return true;
+  }
+
+  /// The next `most` images or fewer, channels last.
+  LabelledArrays next(Index most) {
+    ByteMatrix pixels(0, image.size());
+    std::vector<double> labels;
+    for (Index row = 0; row < most && more(); ++row) {
+      if (row == pixels.rows()) {
+        pixels.conservativeResize(std::min(most, row + row / 4 + 1000), Eigen::NoChange);
+      }
+      labels.push_back(read_image(&pixels(row, 0)));
+    }
+    pixels.conservativeResize(std::ssize(labels), Eigen::NoChange);
+    return {{name_, images(Pixels{std::move(pixels)}, image)},
+            {name_, MatrixOf<double>::Map(labels.data(), std::ssize(labels), 1)}};
+  }
+
+ private:
+  static InputFile checked(InputFile file) {
+    refuse_packed(file);
+    if (file.peek(1).empty()) fail(file.name(), "is empty; expected a batch of CIFAR-10");
+    return file;
+  }
+
+  /// Returns its label.
+  int read_image(unsigned char* pixels) {
+    std::array<unsigned char, record_bytes> record;
+    file_.read_exactly(record.data(), record_bytes, "an image");
     if (record[0] >= classes) {
-      fail(file.name(), "the label of image ", count, " is ", int{record[0]},
+      fail(file_.name(), "the label of image ", read_, " is ", int{record[0]},
            " (counting from 0); expected 0 to 9, as in a binary batch of CIFAR-10");
     }
-    const Index row = std::ssize(labels);
-    if (row == pixels.rows()) pixels.conservativeResize(row + row / 4 + 1000, image.size());
-    labels.push_back(record[0]);
+    ++read_;
     for (Index c = 0; c < image.channels; ++c) {
-      for (Index i = 0; i < area; ++i) {
-        pixels(row, i * image.channels + c) = record[1 + c * area + i];
-      }
+      for (Index i = 0; i < area; ++i) pixels[i * image.channels + c] = record[1 + c * area + i];
     }
+    return record[0];
   }
-  file.close();
-}
+
+  std::string name_;
+  InputFile file_;
+  std::span<const std::filesystem::path> others_;
+  /// Images of this batch.
+  Index read_ = 0;
+};
 
 }  // namespace cifar
 
@@ -58,17 +99,10 @@ inline bool is_cifar(InputFile& file) {
   return true;
 }
 
-/// Reads one batch, and then any others, as one set.
+/// Reads the batches whole, as one set.
 inline LabelledArrays read_cifar(InputFile first,
                                  std::span<const std::filesystem::path> others = {}) {
-  const std::string name = first.name();
-  ByteMatrix pixels;
-  std::vector<double> labels;
-  cifar::append(std::move(first), pixels, labels);
-  for (const auto& path : others) cifar::append(InputFile(path), pixels, labels);
-  pixels.conservativeResize(std::ssize(labels), Eigen::NoChange);
-  return {{name, images(Pixels{std::move(pixels)}, cifar::image)},
-          {name, MatrixOf<double>::Map(labels.data(), std::ssize(labels), 1)}};
+  return cifar::Reader(std::move(first), others).next(std::numeric_limits<Index>::max());
 }
 
 }  // namespace troupe

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "troupe/io/cifar.hpp"
+#include "troupe/io/sample_reader.hpp"
 #include "troupe/io/svhn.hpp"
 
 namespace troupe {
@@ -41,6 +42,23 @@ inline LabelledArrays read_labelled(const LabelledFiles& files) {
          " holds ", both.targets.values.rows(), " labels; expected one for each sample");
   }
   return both;
+}
+
+/// Calls `visit(SampleArray)` on the samples alone, `rows` at a time and in constant memory. SVHN's
+/// come as one block.
+template <class Visit>
+void read_in_blocks(const LabelledFiles& files, Index rows, const Visit& visit) {
+  expect_size("read_in_blocks", "the number of rows", rows);
+  InputFile file(files.samples);
+  if (is_mat(file)) {
+    visit(read_svhn(files.samples).samples);
+  } else if (!files.more.empty() || is_cifar(file)) {
+    cifar::Reader reader(std::move(file), files.more);
+    while (reader.more()) visit(reader.next(rows).samples);
+  } else {
+    SampleReader reader(std::move(file), files.samples);
+    while (auto block = reader.next(rows)) visit(std::move(*block));
+  }
 }
 
 }  // namespace troupe
