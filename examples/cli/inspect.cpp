@@ -49,7 +49,7 @@ void inspect(const Options& options) {
     report[name] = value;
     report.line(name, value);
   };
-  add("task", model.task() == Task::regression ? "regression" : "classification");
+  add("task", name_of(model.task()));
   add("features", model.features());
   if (const ImageShape image = parts.image) {
     report["image"] = {image.height, image.width, image.channels};

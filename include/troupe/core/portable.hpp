@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "troupe needs a little-endian machine");
+
 /// Marks an element formula: a function that the CPU inlines into its vector loops and that nvcc
 /// compiles for the GPU.
 #ifdef __CUDACC__

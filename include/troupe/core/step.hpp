@@ -10,6 +10,10 @@ namespace troupe {
 
 enum class Task { classification, regression };
 
+constexpr const char* name_of(Task task) {
+  return task == Task::regression ? "regression" : "classification";
+}
+
 /// Softmax cross-entropy, or squared error summed over the outputs.
 struct Loss {
   Task task = Task::classification;

@@ -15,8 +15,6 @@
 
 namespace troupe {
 
-static_assert(std::endian::native == std::endian::little, "troupe needs a little-endian machine");
-
 struct ArrayHeader {
   /// NumPy's letter: 'u' unsigned, 'i' signed, 'f' floating or 'b' boolean.
   char kind = 'u';

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "troupe/data/table/cells.hpp"
 #include "troupe/io/labelled_files.hpp"
 
 namespace troupe {
@@ -41,7 +42,7 @@ inline std::optional<LabelledFiles> find_split(const std::vector<fs::path>& path
   bool own_labels = false;
   for (const fs::path& path : paths) {
     std::string name = path.filename().string();
-    for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    std::ranges::transform(name, name.begin(), cells::lower);
     const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
     if (name.starts_with('.') || !(test ? has("test") || has("t10k") : has("train"))) continue;
     InputFile file(path);

@@ -4,7 +4,6 @@
 // header, and then the tensors in row-major order, with no gaps.
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -16,8 +15,6 @@
 #include "troupe/io/json.hpp"
 
 namespace troupe {
-
-static_assert(std::endian::native == std::endian::little, "troupe needs a little-endian machine");
 
 struct Safetensors {
   struct Entry {

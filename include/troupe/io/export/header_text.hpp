@@ -2,22 +2,20 @@
 
 // Values and names as C++ source. What a user wrote enters a header only through these.
 
-#include <array>
-#include <charconv>
 #include <concepts>
 #include <string>
 #include <string_view>
 
 #include "troupe/core/error.hpp"
 #include "troupe/data/table/cells.hpp"
+#include "troupe/io/shortest_text.hpp"
 
 namespace troupe::exporting {
 
 /// The shortest literal with the same bits.
 template <std::floating_point Number>
 std::string literal(Number value) {
-  std::array<char, 32> digits{};
-  std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+  std::string text = shortest_text(value);
   if (text.find_first_of(".e") == std::string::npos) text += ".0";
   return std::same_as<Number, float> ? text + 'f' : text;
 }

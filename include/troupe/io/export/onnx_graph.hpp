@@ -2,7 +2,7 @@
 
 // An ONNX model as protocol buffers. The field numbers are those of onnx.proto.
 
-#include <bit>
+#include <concepts>
 #include <cstdint>
 #include <map>
 #include <protozero/pbf_writer.hpp>
@@ -46,7 +46,6 @@ class OnnxGraph {
 
   template <class T>
   std::string constant(const std::vector<T>& values, const Integers& shape) {
-    static_assert(std::endian::native == std::endian::little);
     constexpr OnnxType type = std::same_as<T, float>    ? OnnxType::float32
                               : std::same_as<T, double> ? OnnxType::float64
                                                         : OnnxType::int64;

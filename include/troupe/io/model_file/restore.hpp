@@ -1,0 +1,149 @@
+#pragma once
+
+// From a description and tensors, which are not trusted, to a model.
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "troupe/io/encoding_json.hpp"
+#include "troupe/io/model_file/format.hpp"
+#include "troupe/model.hpp"
+
+namespace troupe::model_file {
+
+/// Takes a tensor out of the file. As none serves twice, a model is about as large as its file.
+inline Tensor take_tensor(const JsonField& field, Safetensors& file) {
+  const std::vector<Index> shape = field["shape"].integers(1, largest_size);
+  const auto stored = file.tensors.extract(field["name"].text());
+  field["name"].require(!stored.empty(), "the name of a tensor of its own");
+  field["shape"].require(shape.size() == 3 && shape == stored.mapped().shape,
+                         "members x rows x columns, as the stored tensor has");
+  return {shape[0], shape[1], shape[2], [&](View to) {
+            const char* from = file.bytes_of(stored.mapped()).data();
+            const std::size_t bytes = to.cols * sizeof(float);
+            for (Index row = 0; row < to.members * to.rows; ++row, from += bytes) {
+              std::memcpy(to.row(row / to.rows, row % to.rows), from, bytes);
+            }
+          }};
+}
+
+template <class Number>
+Number setting(const JsonField& field) {
+  using Limits = std::numeric_limits<Number>;
+  const double value = field.number();
+  // The largest 64-bit integers round up as doubles, and so would pass a test with <=.
+  const auto highest = static_cast<double>(Limits::max());
+  const bool fits =
+      value >= static_cast<double>(Limits::lowest()) &&
+      (Limits::is_integer ? value < highest + 1 && value == std::floor(value) : value <= highest);
+  field.require(fits, "a number that its type can hold");
+  return static_cast<Number>(value);
+}
+
+template <Forward T>
+Operation restore(const JsonField& settings, std::vector<Tensor> tensors) {
+  T operation{};
+  std::size_t known = 0;
+  visit_settings(operation, [&]<class Number>(std::string_view name, Number& number) {
+    number = setting<Number>(settings[std::string(name)]);
+    ++known;
+  });
+  settings.require(settings.keys().size() == known, message(known, " settings for ", T::name));
+  return Operation(operation, std::move(tensors));
+}
+
+/// How to restore the operation of each name.
+using Restorers = std::map<std::string_view, Operation (*)(const JsonField&, std::vector<Tensor>)>;
+
+template <Forward... Own, Forward... BuiltIn>
+Restorers restorers(const std::tuple<BuiltIn...>&) {
+  Restorers all{{BuiltIn::name, restore<BuiltIn>}..., {Own::name, restore<Own>}...};
+  if (all.size() != sizeof...(BuiltIn) + sizeof...(Own)) {
+    fail("load", "two operations have the same name; expected a name of its own for each");
+  }
+  return all;
+}
+
+/// A verified file, from which the parts that it describes are taken one by one.
+class Source {
+ public:
+  Source(InputFile& input, Format kind, const Restorers& known)
+      : name_(input.name()),
+        known_(known),
+        file_(read_verified(input, kind)),
+        json_(parse_json(file_.metadata["description"], name_, "its description")) {}
+
+  JsonField description() const { return {json_, name_, "description"}; }
+
+  std::vector<Tensor> take_tensors(const JsonField& list) {
+    std::vector<Tensor> tensors;
+    for (const JsonField& field : list.list()) tensors.push_back(take_tensor(field, file_));
+    return tensors;
+  }
+
+  ModelParts take_parts(const JsonField& description) {
+    const std::string& task = description["task"].text();
+    description["task"].require(task == "classification" || task == "regression",
+                                "classification or regression");
+    ModelParts parts{.task = task == "regression" ? Task::regression : Task::classification,
+                     .features = description["features"].integer(1, largest_size),
+                     .input_scale = setting<float>(description["input_scale"])};
+    for (const JsonField& label : description["labels"].list()) {
+      parts.labels.push_back(setting<int>(label));
+    }
+    if (description.has("label_names")) parts.label_names = description["label_names"].texts();
+    if (description.has("image")) {
+      const std::vector<Index> sides = description["image"].integers(1, largest_size);
+      description["image"].require(sides.size() == 3, "a height, a width and a number of channels");
+      parts.image = {sides[0], sides[1], sides[2]};
+    }
+    if (description.has("table")) parts.table = restore_table(description["table"]);
+    for (const auto& [list_name, list] : lists) {
+      for (const JsonField& field : description[list_name].list()) {
+        const std::string& name = field["operation"].text();
+        if (!known_.contains(name)) {
+          fail(name_, "uses the unknown operation \"", name,
+               "\"; a program that defines it can read the file with load<ItsType>(path)");
+        }
+        const std::vector<Tensor> tensors = take_tensors(field["tensors"]);
+        (parts.*list).push_back(known_.at(name)(field["settings"], tensors));
+      }
+    }
+    return parts;
+  }
+
+  void expect_all_taken() const {
+    if (file_.tensors.empty()) return;
+    fail(name_, "no operation uses its tensor ", file_.tensors.begin()->first);
+  }
+
+  Model assemble(ModelParts parts) const {
+    try {
+      return Model(std::move(parts));
+    } catch (const Error& error) {
+      fail(name_, error.what());
+    }
+  }
+
+ private:
+  std::string name_;
+  const Restorers& known_;
+  Safetensors file_;
+  Json json_;
+};
+
+inline Model decode(InputFile& input, const Restorers& known) {
+  Source source(input, format, known);
+  ModelParts parts = source.take_parts(source.description());
+  source.expect_all_taken();
+  return source.assemble(std::move(parts));
+}
+
+}  // namespace troupe::model_file

@@ -1,0 +1,71 @@
+#pragma once
+
+// From a model to its description and tensors.
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "troupe/io/encoding_json.hpp"
+#include "troupe/io/model_file/format.hpp"
+
+namespace troupe::model_file {
+
+/// Adds a tensor to the file, and returns its description.
+inline Json store(ConstView values, const std::string& name, Safetensors& file) {
+  const Index begin = std::ssize(file.data);
+  for (Index m = 0; m < values.members; ++m) {
+    for (Index r = 0; r < values.rows; ++r) {
+      file.data.append(reinterpret_cast<const char*>(values.row(m, r)),
+                       values.cols * sizeof(float));
+    }
+  }
+  const std::vector<Index> shape{values.members, values.rows, values.cols};
+  file.tensors[name] = {shape, begin, std::ssize(file.data)};
+  return {{"name", name}, {"shape", shape}};
+}
+
+inline Json store(const std::vector<Tensor>& tensors, const std::string& name, Safetensors& file) {
+  Json all = Json::array();
+  for (const Tensor& tensor : tensors) {
+    all.push_back(store(tensor.view(), message(name, '.', all.size()), file));
+  }
+  return all;
+}
+
+inline Json store(const Operation& operation, const std::string& name, Safetensors& file) {
+  Json settings = Json::object();
+  for (const auto& [key, value] : operation.settings()) {
+    expect(std::isfinite(value), operation.name(), key.c_str(), value, "a finite number to save");
+    settings[key] = value;
+  }
+  const Json tensors = store(operation.tensors(), name, file);
+  return {{"operation", operation.name()}, {"settings", settings}, {"tensors", tensors}};
+}
+
+inline Json store(const ModelParts& parts, const std::string& prefix, Safetensors& file) {
+  Json description = {{"task", name_of(parts.task)},
+                      {"features", parts.features},
+                      {"input_scale", parts.input_scale},
+                      {"labels", parts.labels}};
+  if (!parts.label_names.empty()) description["label_names"] = parts.label_names;
+  if (const ImageShape image = parts.image) {
+    description["image"] = {image.height, image.width, image.channels};
+  }
+  if (parts.table) description["table"] = store(*parts.table);
+  for (const auto& [name, list] : lists) {
+    Json& operations = description[name] = Json::array();
+    for (const Operation& operation : parts.*list) {
+      operations.push_back(store(operation, message(prefix, name, '.', operations.size()), file));
+    }
+  }
+  return description;
+}
+
+inline Safetensors encode(const ModelParts& parts) {
+  Safetensors file;
+  seal(file, format, store(parts, "", file));
+  return file;
+}
+
+}  // namespace troupe::model_file
