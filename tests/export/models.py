@@ -123,7 +123,7 @@ def trained_on_tables() -> Iterator[Case]:
 
 
 def by_hand(name: str, x: np.ndarray, lists: dict[str, list[Operation]], **options: Any) -> Case:
-    """Writes a regression model in the format of docs/files.md."""
+    """Writes a regression model in the format of docs/formats.md."""
     tensors: dict[str, np.ndarray] = {}
 
     def store(values: np.ndarray) -> dict[str, Any]:
