@@ -2,6 +2,7 @@
 
 // The results of a grid of runs, as plain values.
 
+#include <iomanip>
 #include <string>
 #include <vector>
 
@@ -59,6 +60,13 @@ struct Contest : KruskalWallis {
   Variant size;
   /// Their places in `Comparison::standings`.
   std::vector<std::size_t> standings;
+
+  bool significant() const { return p < 0.05; }
+  std::string shown_p() const { return std::isnan(p) ? "-" : message(std::setprecision(3), p); }
+  std::string verdict() const {
+    if (std::isnan(p)) return "all results are equal";
+    return significant() ? "some differ" : "no clear difference";
+  }
 };
 
 struct Comparison {

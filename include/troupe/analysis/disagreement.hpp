@@ -19,6 +19,14 @@ inline bool members_can_disagree(const Model& model) {
          std::ranges::any_of(model.parts().head, averages);
 }
 
+/// The softmax, in place.
+inline void to_probabilities(std::span<float> logits) {
+  const float top = std::ranges::max(logits);
+  float total = 0;
+  for (float& value : logits) total += value = std::exp(value - top);
+  for (float& value : logits) value /= total;
+}
+
 /// How far the members are apart on each row, from `Model::member_outputs`. For regression it is
 /// the standard deviation of their values, in the target's units. For classes it is that of their
 /// probabilities, for the class where it is largest, and so from 0 to 0.5.
@@ -31,11 +39,7 @@ inline Matrix disagreement(Task task, std::vector<Matrix> members) {
   for (Index row = 0; row < spread.rows(); ++row) {
     for (Matrix& member : members) {
       if (!classes) break;
-      const std::span logits(&member(row, 0), static_cast<std::size_t>(width));
-      const float top = std::ranges::max(logits);
-      float total = 0;
-      for (float& value : logits) total += value = std::exp(value - top);
-      for (float& value : logits) value /= total;
+      to_probabilities({&member(row, 0), static_cast<std::size_t>(width)});
     }
     for (Index c = 0; c < width; ++c) {
       double mean = 0;
