@@ -19,6 +19,7 @@ struct CsvFile {
       kept != nullptr ? kept : std::filesystem::temp_directory_path() / "troupe-benchmark.csv";
 
   CsvFile() {
+    if (kept != nullptr && std::filesystem::exists(path)) return;
     std::ofstream file(path);
     for (int c = 0; c < 50; ++c) file << 'c' << c << (c < 49 ? ',' : '\n');
     const Stream stream(1);

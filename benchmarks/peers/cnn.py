@@ -1,19 +1,21 @@
 """A training step of the bagging paper's convolutional network, with probably-out groups of two."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import torch
 from jax import Array
 from torch import Tensor
 from torch.nn import functional
 
-from training import Data, initial, jax_epoch, torch_epoch
-from workload import Case, Run
+import in_jax
+import in_torch
+from data import Data, Floats, initial, normal
+from network import USUAL_RATE
+from workload import Case, Timer, benchmark, warmed
 
 GROUP, CLASSES, BATCH = 2, 10, 128
 
@@ -37,69 +39,63 @@ def layers_of(width: float) -> list[Layer]:
     ]
 
 
-def torch_coins(like: Tensor) -> Tensor:
-    """Channels last, and eight from each draw, which is far quicker than `bernoulli_`."""
-    rows, channels, height, width = like.shape
-    draws = torch.empty(like.numel() // 8, dtype=torch.int64).random_()
-    return (draws.view(torch.uint8) & 1).view(rows, height, width, channels).permute(0, 3, 1, 2)
+def parameters_of(layers: list[Layer], depth: int, order: tuple[int, ...]) -> list[Floats]:
+    """Weights and bias in turn. A kernel is stored as outputs, rows, columns, inputs, and its
+    axes are then put in this order."""
+    parameters = []
+    for channels, size, _, _ in layers:
+        kernel = initial(size * size * depth, GROUP * channels, size, size, depth)
+        parameters += [kernel.transpose(order), np.zeros(GROUP * channels, np.float32)]
+        depth = channels
+    return [*parameters, initial(depth, depth, CLASSES), np.zeros(CLASSES, np.float32)]
 
 
-def in_torch(data: Data, layers: list[Layer], compiled: bool) -> Run:
-    depth = data.x.shape[-1]
-    modules = torch.nn.ModuleList()
-    for layer in layers:
-        modules.append(torch.nn.Conv2d(depth, GROUP * layer.channels, layer.size, 1, layer.padding))
-        depth = layer.channels
-    modules.append(torch.nn.Linear(depth, CLASSES)).to(memory_format=torch.channels_last)
+def with_torch(data: Data, layers: list[Layer], compiled: bool) -> Timer:
+    """Channels lie last in memory throughout."""
 
-    def network(images: Tensor) -> Tensor:
+    def loss(torch: in_torch.Torch, values: Sequence[Tensor], images: Tensor, y: Tensor) -> Tensor:
         x = images.permute(0, 3, 1, 2)
-        for index, layer in enumerate(layers):
-            nodes = modules[index](x).relu()
-            first, second = (nodes * torch_coins(nodes)).chunk(GROUP, dim=1)
+        for layer, kernel, bias in zip(layers, values[::2], values[1::2], strict=False):
+            nodes = functional.conv2d(x, kernel, bias, padding=layer.padding).relu()
+            coins = torch.random_bytes(*nodes.permute(0, 2, 3, 1).shape) & 1
+            first, second = (nodes * coins.permute(0, 3, 1, 2)).chunk(GROUP, dim=1)
             x = first + second
             if layer.pooled:
                 x = functional.max_pool2d(x, 3, 2, ceil_mode=True)
-        return modules[-1](x.mean((2, 3)))
+        return torch.cross_entropies(torch.affine(x.mean((2, 3)), *values[-2:]), y).mean()
 
-    return torch_epoch(network, list(modules.parameters()), data, "adam", compiled)
+    start = parameters_of(layers, data.x.shape[-1], (0, 3, 1, 2))
+    training = in_torch.Training(loss, start, data, "adam", USUAL_RATE["adam"])
+    return warmed((training.compiled() if compiled else training).step)
 
 
-def in_jax(data: Data, layers: list[Layer]) -> Run:
-    depth = data.x.shape[-1]
-    weights = []
-    for channels, size, _, _ in layers:
-        weights.append(initial(size * size * depth, size, size, depth, GROUP * channels))
-        depth = channels
-    weights.append(initial(depth, depth, CLASSES))
-    biases = [np.zeros(kernel.shape[-1], np.float32) for kernel in weights]
+def with_jax(data: Data, layers: list[Layer]) -> Timer:
     convolve = partial(jax.lax.conv_general_dilated, dimension_numbers=("NHWC", "HWIO", "NHWC"))
 
-    def network(parameters: list[Array], x: Array, key: Array) -> Array:
-        kernels, offsets = parameters[: len(weights)], parameters[len(weights) :]
-        keys = jax.random.split(key, len(layers))
-        for index, layer in enumerate(layers):
-            sums = convolve(x, kernels[index], (1, 1), "SAME" if layer.padding else "VALID")
-            coins = jax.random.bits(keys[index], sums.shape, jnp.uint8) < 128
-            first, second = jnp.split(jax.nn.relu(sums + offsets[index]) * coins, GROUP, axis=-1)
+    def loss(library: in_jax.Jax, values: Sequence[Array], x: Array, y: Array) -> Array:
+        for layer, kernel, bias in zip(layers, values[::2], values[1::2], strict=False):
+            sums = convolve(x, kernel, (1, 1), "SAME" if layer.padding else "VALID")
+            coins = library.random_bytes(*sums.shape) < 128
+            first, second = jnp.split(jax.nn.relu(sums + bias) * coins, GROUP, axis=-1)
             x = first + second
             if layer.pooled:
                 window, strides = (1, 3, 3, 1), (1, 2, 2, 1)
                 x = jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, window, strides, "SAME")
-        return x.mean(axis=(1, 2)) @ kernels[-1] + offsets[-1]
+        return library.cross_entropies(library.affine(x.mean((1, 2)), *values[-2:]), y).mean()
 
-    return jax_epoch(network, weights + biases, data, "adam", scanned=False)
+    start = parameters_of(layers, data.x.shape[-1], (1, 2, 3, 0))
+    return warmed(in_jax.Training(loss, start, data, "adam", USUAL_RATE["adam"]).step)
 
 
 def case(name: str, width: float, image: tuple[int, int, int], steps: int) -> Case:
-    x = np.random.default_rng(0).standard_normal((steps * BATCH, *image), np.float32)
-    data, layers = Data(x, np.arange(len(x), dtype=np.int64) % CLASSES, BATCH), layers_of(width)
-    peers = {
-        "PyTorch eager": lambda: in_torch(data, layers, compiled=False),
-        "PyTorch compiled": lambda: in_torch(data, layers, compiled=True),
-        "JAX": lambda: in_jax(data, layers),
+    layers, rows = layers_of(width), steps * BATCH
+    data = cache(lambda: Data(normal(rows, *image), np.arange(rows) % CLASSES, BATCH))
+    peers: dict[str, Callable[[], Timer]] = {
+        "PyTorch": lambda: with_torch(data(), layers, compiled=False),
+        "PyTorch compiled": lambda: with_torch(data(), layers, compiled=True),
+        "JAX": lambda: with_jax(data(), layers),
     }
-    return Case(name, peers, steps)
+    return Case(name, benchmark(name), peers)
 
 
 def cases() -> Iterator[Case]:

@@ -1,90 +1,139 @@
-"""Times our benchmarks and the same work in other libraries, and prints a table of the ratios."""
+"""Times our work and the same in other libraries, and prints a table, worst ratio first."""
 
 import argparse
+import importlib
 import json
+import multiprocessing
+import os
 import statistics
-import subprocess
 import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
-import bagging
-import cnn
-import ensemble
-import kwta
-import predict
-import table
-from workload import LEAST_SECONDS, Case
+from workload import Case, Time, Timer
 
+# Each workload's module and function. They are imported when needed, since the peers take seconds.
 WORKLOADS = {
-    "ensemble": ensemble.image_cases,
-    "tabular": ensemble.tabular_cases,
-    "bagging": bagging.cases,
-    "cnn": cnn.cases,
-    "kwta": kwta.cases,
-    "predict": predict.cases,
-    "table": table.cases,
+    "ensemble": "steps.ensemble",
+    "tabular": "steps.tabular",
+    "bagging": "steps.bagging",
+    "shapes": "steps.shapes",
+    "variants": "steps.variants",
+    "cnn": "cnn.cases",
+    "kwta": "kwta.cases",
+    "predict": "predict.cases",
+    "table": "table.cases",
+    "command": "command.cases",
 }
-ROUNDS = 5
-SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+# A case stops after the few rounds if more would take long, or if it is not close.
+FEW_ROUNDS, MANY_ROUNDS = 3, 5
+LONG_SECONDS, CLOSE_RATIO = 4, 2.5
+# A peer this much slower than another is left out of further rounds.
+CLEARLY_SLOWER = 1.3
 
 
 class Row(NamedTuple):
     ratio: float
     case: str
-    ours: float
+    seconds: float
     peer: str
-    theirs: float
+    peer_seconds: float
+    peer_start_up: float
 
 
-def our_seconds(program: str, case: Case) -> float:
-    command = [
-        program,
-        f"--benchmark_filter=^{case.name}(/[a-z]+_time.*)?$",
-        f"--benchmark_min_time={LEAST_SECONDS}",
-        "--benchmark_format=json",
-    ]
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    for run in json.loads(output)["benchmarks"] if output else []:
-        return float(run["real_time"]) * SECONDS_IN[run["time_unit"]]
-    sys.exit(f"{program} gave no time for {case.name}:\n{output}")
+def measure(case: Case) -> Row:
+    timers: dict[str, Timer] = {"troupe": case.ours}
+    times: dict[str, list[Time]] = {who: [] for who in ["troupe", *case.peers]}
+
+    def take(who: str) -> None:
+        times[who].append(timers[who]())
+
+    def median(who: str) -> float:
+        return statistics.median(one.seconds for one in times[who])
+
+    start = time.perf_counter()
+    take("troupe")  # It writes the models and files that some peers read.
+    for peer, prepare in case.peers.items():
+        timers[peer] = prepare()
+        take(peer)
+    # A shared machine's speed drifts from one second to the next, so the sides take turns.
+    peers = list(case.peers)
+    for done in range(1, MANY_ROUNDS):
+        best = min(map(median, peers))
+        long = time.perf_counter() - start > LONG_SECONDS
+        if done >= FEW_ROUNDS and (long or best > CLOSE_RATIO * median("troupe")):
+            break
+        peers = [peer for peer in peers if median(peer) < CLEARLY_SLOWER * best]
+        for who in ["troupe", *peers]:
+            take(who)
+    each = ", ".join(f"{who} {duration(median(who))}" for who in times)
+    print(f"{case.name}: {each} ({time.perf_counter() - start:.1f} s)", file=sys.stderr)
+    peer, ours = min(peers, key=median), median("troupe")
+    start_up = statistics.median(one.start_up for one in times[peer])
+    return Row(median(peer) / ours, case.name, ours, peer, median(peer), start_up)
 
 
-def measure(program: str, case: Case) -> Row:
-    def noted(who: str, seconds: float) -> float:
-        print(f"{case.name:32}{who:20}{seconds * 1e6:12,.1f} µs", file=sys.stderr)
-        return seconds
+def cases_named(start: str) -> Iterator[Case]:
+    module, function = WORKLOADS[start.split("/")[0]].split(".")
+    cases = getattr(importlib.import_module(module), function)()
+    return (case for case in cases if case.name.startswith(start))
 
-    our_seconds(program, case)  # It writes the models and files that some peers read.
-    timers = {peer: case.timer(peer) for peer in case.peers}
-    _, peer = min((noted(peer, min(timer(), timer())), peer) for peer, timer in timers.items())
-    # A shared machine's speed drifts from one second to the next, so the two take turns.
-    rounds = [
-        (noted("troupe", our_seconds(program, case)), noted(peer, timers[peer]()))
-        for _ in range(ROUNDS)
-    ]
-    ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
-    return Row(theirs / ours, case.name, ours, peer, theirs)
+
+def measure_on_one_core(start: str) -> list[Row]:
+    """In a fresh process, since the peers size their pools when they are imported."""
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    return [measure(case) for case in cases_named(start) if case.one_core]
+
+
+def measure_all(start: str) -> list[Row]:
+    found = [None if case.one_core else measure(case) for case in cases_named(start)]
+    if not found:
+        sys.exit(f"no case's name starts with {start}")
+    rows = [row for row in found if row]
+    if None in found:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            rows += pool.submit(measure_on_one_core, start).result()
+    return rows
+
+
+def duration(seconds: float) -> str:
+    for unit, size in [("µs", 1e-6), ("ms", 1e-3)]:
+        if seconds < 999.5 * size:
+            return f"{seconds / size:#.3g}".rstrip(".") + f" {unit}"
+    return f"{seconds:.2f} s"
 
 
 def print_table(rows: list[Row]) -> None:
-    line = "| {:30} | {:>11} | {:16} | {:>11} | {:>6} |".format
-    print(line("case", "troupe (µs)", "fastest peer", "peer (µs)", "ratio"))
-    print(line("-" * 30, "-" * 10 + ":", "-" * 16, "-" * 10 + ":", "-" * 5 + ":"))
-    for row in sorted(rows):
-        ours, theirs = f"{row.ours * 1e6:,.1f}", f"{row.theirs * 1e6:,.1f}"
-        print(line(row.case, ours, row.peer, theirs, f"{row.ratio:.2f}x"))
+    print("| case | troupe | fastest peer | its time | ratio | with Python's start-up |")
+    print("|---|--:|---|--:|--:|--:|")
+    for row in rows:
+        whole = row.peer_seconds + row.peer_start_up
+        started = f"{duration(whole)}, {whole / row.seconds:.2f}x" if row.peer_start_up else ""
+        times = f"{duration(row.seconds)} | {row.peer} | {duration(row.peer_seconds)}"
+        print(f"| {row.case.replace('/', ' ')} | {times} | {row.ratio:.2f}x | {started} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", help="the path of troupe_benchmarks")
-    parser.add_argument("workload", nargs="*", help=f"of {', '.join(WORKLOADS)}; all by default")
-    arguments = parser.parse_args()
-    names = arguments.workload or list(WORKLOADS)
-    for name in names:
-        if name not in WORKLOADS:
+    parser.add_argument("programs", type=Path, help="the folder of troupe and troupe_benchmarks")
+    parser.add_argument(
+        "name",
+        nargs="*",
+        help=f"a workload ({', '.join(WORKLOADS)}) or the start of a case's name; by default all",
+    )
+    parser.add_argument("--json", type=Path, help="also writes the results here, in seconds")
+    arguments = parser.parse_intermixed_args()
+    for name in arguments.name:
+        if name.split("/")[0] not in WORKLOADS:
             parser.error(f"the workload is {name}; expected one of {', '.join(WORKLOADS)}")
-    print_table([measure(arguments.program, case) for name in names for case in WORKLOADS[name]()])
+    os.environ["PATH"] = os.pathsep.join([str(arguments.programs.resolve()), os.environ["PATH"]])
+    rows = sorted(row for name in arguments.name or WORKLOADS for row in measure_all(name))
+    print_table(rows)
+    if arguments.json:
+        arguments.json.write_text(json.dumps([row._asdict() for row in rows], indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -9,13 +9,12 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from workload import Case, Run
+from workload import Case, Timer, benchmark, repeated
 
 LARGE_BATCH = {"plain": 10_000, "kwta": 10_000, "moe": 10_000, "cnn": 1000}
-CHANGING_ROWS = 1000
 
 
-def in_onnx_runtime(folder: Path, batch: int, threads: int) -> Run:
+def in_onnx_runtime(folder: Path, batch: int, threads: int) -> Timer:
     """Every batch has its input and output bound in advance."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -37,7 +36,7 @@ def in_onnx_runtime(folder: Path, batch: int, threads: int) -> Run:
     run()
     agreeing = np.isclose(out, ours, rtol=1e-3, atol=1e-6).all(axis=2).mean()
     assert agreeing > 0.998, f"ONNX Runtime agrees with us on only {agreeing:.1%} of the rows"
-    return run
+    return repeated(run, steps=len(x))
 
 
 def cases() -> Iterator[Case]:
@@ -45,7 +44,8 @@ def cases() -> Iterator[Case]:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TROUPE_BENCHMARK_EXPORTS"] = folder
         for model, large in LARGE_BATCH.items():
-            for batch, steps in [(1, CHANGING_ROWS), (large, 1)]:
+            for batch in (1, large):
                 prepare = partial(in_onnx_runtime, Path(folder), batch)
-                peers = {name: partial(prepare, count) for name, count in threads.items()}
-                yield Case(f"predict/{model}/rows:{batch}", peers, steps)
+                peers = {peer: partial(prepare, count) for peer, count in threads.items()}
+                name = f"predict/{model}/rows:{batch}"
+                yield Case(name, benchmark(name), peers)

@@ -3,16 +3,18 @@
 import os
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import pandas
 import polars
 
-from workload import Case
+from workload import Case, benchmark, warmed
 
 
 def cases() -> Iterator[Case]:
     with tempfile.TemporaryDirectory() as folder:
         path = os.environ["TROUPE_BENCHMARK_CSV"] = str(Path(folder) / "table.csv")
-        yield Case("read_csv", {"pandas": lambda: lambda: pandas.read_csv(path)})
-        yield Case("read_csv", {"Polars": lambda: lambda: polars.read_csv(path)})
+        for peer, read in [("pandas", pandas.read_csv), ("Polars", polars.read_csv)]:
+            prepare = partial(warmed, partial(read, path))
+            yield Case(f"table/{peer.lower()}", benchmark("read_csv"), {peer: prepare})

@@ -1,41 +1,77 @@
-"""What a workload is, and how its peers are timed."""
+"""What a case is, and how each side of it is timed."""
 
+import json
 import statistics
+import subprocess
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+LEAST_SECONDS = 0.1
+SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
-Floats = NDArray[np.float32]
-Run = Callable[[], object]
 
-LEAST_SECONDS = 0.25
+class Time(NamedTuple):
+    seconds: float
+    start_up: float = 0
+    """What a fresh Python process takes besides: to start, to import and to exit."""
+
+
+Timer = Callable[[], Time]
 
 
 @dataclass(frozen=True)
 class Case:
-    """One of our benchmarks, and the same work in other libraries."""
+    """A piece of our work, and the same in other libraries."""
 
     name: str
-    """The name in Google Benchmark."""
-    peers: Mapping[str, Callable[[], Run]]
-    """Each prepares a run, which returns only when its work is done."""
-    steps: int = 1
-    """How many of our benchmark's iterations one run does."""
+    ours: Timer
+    peers: Mapping[str, Callable[[], Timer]]
+    """Each prepares a timer, after ours has run once."""
 
-    def timer(self, peer: str) -> Callable[[], float]:
-        """Times a step each time it is called. One run first compiles and warms the caches."""
-        run = self.peers[peer]()
-        run()
+    @property
+    def one_core(self) -> bool:
+        return "threads:1" in self.name.split("/")
 
-        def seconds() -> float:
-            times: list[float] = []
-            while sum(times) < LEAST_SECONDS:
-                start = time.perf_counter()
-                run()
-                times.append(time.perf_counter() - start)
-            return statistics.median(times) / self.steps
 
-        return seconds
+def benchmark(name: str) -> Timer:
+    """Times an iteration of one of our benchmarks."""
+
+    def measure() -> Time:
+        command = [
+            "troupe_benchmarks",
+            f"--benchmark_filter=^{name}(/[a-z]+_time.*)?$",
+            f"--benchmark_min_time={LEAST_SECONDS}",
+            "--benchmark_format=json",
+        ]
+        output = subprocess.check_output(command, text=True)
+        for run in json.loads(output)["benchmarks"] if output else []:
+            return Time(run["real_time"] * SECONDS_IN[run["time_unit"]])
+        raise SystemExit(f"troupe_benchmarks gave no time for {name}:\n{output}")
+
+    return measure
+
+
+def seconds_of(run: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    run()
+    return time.perf_counter() - start
+
+
+def repeated(run: Callable[[], object], steps: int = 1) -> Timer:
+    """Times one of the steps of `run`, which must return only when its work is done."""
+
+    def measure() -> Time:
+        times = [seconds_of(run)]
+        while sum(times) < LEAST_SECONDS:
+            times.append(seconds_of(run))
+        return Time(statistics.median(times) / steps)
+
+    return measure
+
+
+def warmed(run: Callable[[], object], steps: int = 1) -> Timer:
+    """The same, after one run that compiles and fills the caches."""
+    run()
+    return repeated(run, steps)

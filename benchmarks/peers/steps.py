@@ -1,0 +1,78 @@
+"""A training step of a dense network, with gathering the batch and the optimizer."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+import in_jax
+import in_torch
+from data import FASHION_MNIST, Data, Floats, normal, read_images
+from network import USUAL_RATE, Loss, Network
+from workload import Case, Timer, benchmark, warmed
+
+RATE_ON_NOISE = 1e-6
+IMAGE_ROWS = 27_000
+
+
+def case(name: str, network: Network, load: Callable[[], Data], rate: float | None = None) -> Case:
+    data = cache(load)
+
+    def arguments() -> tuple[Loss, list[Floats], Data, str, float]:
+        chosen = rate or USUAL_RATE[network.optimizer]
+        return network.loss, network.parameters(), data(), network.optimizer, chosen
+
+    peers: dict[str, Callable[[], Timer]] = {
+        "JAX": lambda: warmed(in_jax.Training(*arguments()).epoch, data().steps),
+        "PyTorch": lambda: warmed(in_torch.Training(*arguments()).step),
+    }
+    if rate is None:  # Compiling takes too long to try on every shape.
+        peers["PyTorch compiled"] = lambda: warmed(in_torch.Training(*arguments()).compiled().step)
+    return Case(name, benchmark(name), peers)
+
+
+def images(folder: Path, batch: int, brighter: float = 0) -> Data:
+    x, y = read_images(folder, "train", IMAGE_ROWS)
+    return Data(x + np.float32(brighter), y, batch)
+
+
+def ensemble() -> Iterator[Case]:
+    network = Network(5, [784, 100, 10])
+    yield case("ensemble/fashion", network, lambda: images(FASHION_MNIST, 100))
+    if folder := os.environ.get("TROUPE_MNIST"):
+        yield case("ensemble/mnist", network, lambda: images(Path(folder), 100))
+    yield case("ensemble/dense", network, lambda: images(FASHION_MNIST, 100, brighter=1 / 255))
+
+
+def tabular() -> Iterator[Case]:
+    x = normal(20_000, 30)
+    data = Data(x, (x[:, 0] * x[:, 1] > 0).astype(np.int64), batch=40)
+    yield case("tabular", Network(4, [30, 100, 2]), lambda: data)
+
+
+def bagging() -> Iterator[Case]:
+    widths = [784, 128, 128, 10]
+    network = Network(1, widths, combiner="independent", sampler="single", optimizer="adam")
+    yield case("bagging", network, lambda: images(FASHION_MNIST, 128))
+
+
+def noise(network: Network) -> Data:
+    rows, outputs = network.rows or 20 * network.batch, network.widths[-1]
+    x = normal(rows, network.widths[0])
+    x *= np.random.default_rng(0).random(x.shape, np.float32) >= network.zeros
+    y = normal(rows, outputs) if network.task == "regression" else np.arange(rows) % outputs
+    return Data(x, y, network.batch)
+
+
+def described(workload: str) -> Iterator[Case]:
+    listed = (Path(__file__).parents[1] / "networks.txt").read_text()
+    for name in os.environ.get("TROUPE_NETWORKS", listed).splitlines():
+        if name.startswith(f"{workload}/"):
+            network = Network.named(name)
+            yield case(name, network, partial(noise, network), RATE_ON_NOISE)
+
+
+shapes = partial(described, "shapes")
+variants = partial(described, "variants")
