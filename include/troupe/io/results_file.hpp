@@ -11,17 +11,12 @@
 #include "troupe/analysis/compare.hpp"
 #include "troupe/io/checkpoint.hpp"
 #include "troupe/io/comparison_text.hpp"
+#include "troupe/io/fingerprint.hpp"
 
 namespace troupe {
 namespace results {
 
 inline constexpr std::string_view first_line = R"({"format":"troupe results","version":1})";
-
-/// FNV-1a, which is the same on every machine.
-inline std::uint64_t hash(std::string_view bytes, std::uint64_t state = 0xcbf29ce484222325) {
-  for (const char byte : bytes) state = (state ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return state;
-}
 
 inline std::uint64_t hash_of(const Problem& problem, std::string_view context) {
   const auto bytes_of = [](const auto& matrix) {
@@ -29,8 +24,9 @@ inline std::uint64_t hash_of(const Problem& problem, std::string_view context) {
                             matrix.size() * sizeof *matrix.data());
   };
   const std::string training = Json(checkpoint_file::facts_of(problem.training)).dump();
-  return hash(bytes_of(problem.test_inputs),
-              hash(bytes_of(problem.test_targets), hash(training, hash(context))));
+  std::uint64_t mark = fingerprint(training, fingerprint(context));
+  mark = fingerprint(bytes_of(problem.test_targets), mark);
+  return fingerprint(bytes_of(problem.test_inputs), mark);
 }
 
 inline std::string key_of(const Recipe& recipe, std::uint64_t problem) {
@@ -47,7 +43,7 @@ inline std::string key_of(const Recipe& recipe, std::uint64_t problem) {
       {facts, json_of(variant), variant.keep.value_or(0), hidden, dropout, input_dropout,
        std::visit([](const auto& of) { return of.rate; }, optimizer), options.best, standardise,
        bins, refit, cnn.value_or(0), standardise_image, augment.shift, augment.flip});
-  return message(std::hex, hash(all.dump(), problem));
+  return message(std::hex, fingerprint(all.dump(), problem));
 }
 
 inline Json store(const Run& run, Task task) {

@@ -2,7 +2,6 @@
 
 // `export_header`. What it writes is described in docs/deployment.md.
 
-#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -10,6 +9,7 @@
 
 #include "troupe/io/atomic_file.hpp"
 #include "troupe/io/export/header_table.hpp"
+#include "troupe/io/fingerprint.hpp"
 
 namespace troupe {
 
@@ -65,13 +65,6 @@ inline std::string label_interface(const Model& model) {
 // The place of the highest probability in what predict wrote.
 inline int most_probable(const float* output) { return detail::largest(output, output_count); }
 )");
-}
-
-/// FNV-1a.
-inline std::uint64_t fingerprint(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return hash;
 }
 
 }  // namespace exporting
