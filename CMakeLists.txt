@@ -3,6 +3,7 @@ project(troupe VERSION 0.2.0 DESCRIPTION "Neural ensembles in header-only C++20"
 
 option(TROUPE_BUILD_COMMAND "Build the troupe command" ${PROJECT_IS_TOP_LEVEL})
 option(TROUPE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(TROUPE_TEST_DOCS "Let the tests compile and run the manual's snippets" ON)
 option(TROUPE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(TROUPE_BUILD_FUZZERS "Build the libFuzzer programs; needs clang" OFF)
 option(TROUPE_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
