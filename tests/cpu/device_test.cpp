@@ -88,7 +88,7 @@ TEST_CASE("groups are summed and averaged, whole or in panels", "[cpu]") {
     const Index width = sums.view.cols;
     const Index group = pick(1, 5);
     const Values start(sums.view.members, sums.view.rows, width * group);
-    const Index panel = Cpu::panel_cols(start.view.members * start.view.cols);
+    const Index panel = Cpu::panel_cols(pick(1, 400), start.view.members * start.view.cols, 1);
     const Index stride = start.view.stride + panel;
     const Buffer memory(start.view.rows * stride * Index{sizeof(float)});
     const Panels nodes(side_by_side(memory.as<float>(), start.view.members, start.view.rows,

@@ -104,8 +104,8 @@ class Builder {
     expect_size("Trainer", "the width of a layer", cols);
     const bool shared = input.members == 1;
     Index panel = 0;
-    if constexpr (requires { Device::panel_cols(cols); }) {
-      if (shared) panel = Device::panel_cols(members_ * cols);
+    if constexpr (requires { &Device::panel_cols; }) {
+      if (shared) panel = Device::panel_cols(input.width, members_ * cols, plan_.batch);
     }
     if (panel == 0)
       return learn(lay_out<float>(region, members_, input.width, cols, shared), start);

@@ -27,6 +27,9 @@ class Cpu {
   /// 0 threads means as many as this process can keep running.
   explicit Cpu(int threads = 0) : team_(threads) {}
 
+  /// A device with the same options and none of the state, since each serves one run.
+  Cpu another() const { return Cpu(threads()); }
+
   /// For work on the host, such as validation.
   int threads() const { return team_.threads(); }
 
@@ -43,7 +46,9 @@ class Cpu {
 
   /// How wide the panels of a matrix of weights are, or 0 to leave it whole. A device without this
   /// never sees panels.
-  static Index panel_cols(Index cols) { return cpu::panel_cols(cols); }
+  static Index panel_cols(Index rows, Index cols, Index batch) {
+    return cpu::panel_cols(rows, cols, batch);
+  }
 
   // Training runs
 

@@ -22,17 +22,29 @@ struct Learn {
 struct LearnTurned {
   const StepRule& rule;
   View weights;
+  /// Whether the layer is too large to stay in a core's cache.
+  bool distant;
 
   void take(const Block& block, Tile tile, Index row, Index col) const {
     constexpr Index line = 16;
     alignas(64) float turned[line][strip_cols];
     alignas(64) float upright[strip_cols][line];
+    // The update walks down columns, which the processor cannot foresee. So what the next strip
+    // will update is fetched meanwhile, a little after every few rows.
+    const bool fetches = distant && tile != Tile::tall && col + 2 * block.cols <= weights.rows;
+    const Index run = fetches ? 2 : line;
+    const Index share = divide_up(block.cols * weights.stride, block.rows);
     for (Index done = 0; done < block.rows; done += line) {
-      const Block part = block.middle_rows(done, std::min(line, block.rows - done));
-      write_block(part, tile, turned[0], strip_cols);
-      transpose(turned[0], strip_cols, part.rows, part.cols, upright[0], line);
-      rule(weights.middle_rows(col, part.cols).middle_cols(row + done, part.rows),
-           View::matrix(upright[0], part.cols, part.rows, line));
+      const Index rows = std::min(line, block.rows - done);
+      for (Index i = 0; i < rows; i += run) {
+        if (fetches)
+          rule.prefetch(weights.row(0, col + block.cols) + (done + i) * share, run * share);
+        write_block(block.middle_rows(done + i, std::min(run, rows - i)), tile, turned[i],
+                    strip_cols);
+      }
+      transpose(turned[0], strip_cols, rows, block.cols, upright[0], line);
+      rule(weights.middle_rows(col, block.cols).middle_cols(row + done, rows),
+           View::matrix(upright[0], block.cols, rows, line));
     }
   }
 };
@@ -50,12 +62,13 @@ inline Index gradient_cost(const Product& product) {
 /// takes the cheaper.
 inline void update_weights(Team& team, Copies x, ConstView dy, Panels weights,
                            const StepRule& rule) {
+  const bool distant = weights.whole.size() > 1 << 20;
   share_gradient(team, x, dy, weights,
                  [&](const Product& product, View piece, Multiplier& multiply) {
                    // Turning a vector back takes about as long as twelve multiply-adds.
                    const Index turning = 12 * product.rows * divide_up(product.cols, simd::lanes);
                    if (gradient_cost(product.transposed()) + turning < gradient_cost(product)) {
-                     multiply(product.transposed(), LearnTurned{rule, piece});
+                     multiply(product.transposed(), LearnTurned{rule, piece, distant});
                    } else {
                      multiply(product, Learn{rule, piece});
                    }

@@ -13,8 +13,16 @@ namespace troupe::cpu {
 
 /// Panels of at most 128 columns, an even number of them, so that threads get equal shares. The
 /// layout is the same for any number of threads.
-inline Index panel_cols(Index cols) {
-  return cols < 192 ? 0 : round_up(divide_up(cols, round_up(divide_up(cols, 128), 2)), 16);
+inline Index panel_cols(Index rows, Index cols, Index batch) {
+  // Threads share a narrow layer by samples, unless its weights are more to move than its batch.
+  const bool heavy = cols > 16 && rows * cols >= 16384 && batch < std::max<Index>(cols, 32);
+  if (cols < 192 && !heavy) return 0;
+  return round_up(divide_up(cols, round_up(divide_up(cols, 128), 2)), 16);
+}
+
+/// Few rows or terms leave a product waiting for memory, so each counts as a few more.
+inline Index product_cost(ConstView out, Index terms) {
+  return out.members * (out.rows + 4) * (terms + 4) * divide_up(out.cols, simd::lanes);
 }
 
 /// A rectangle of one member's output.
@@ -30,8 +38,7 @@ template <class Body>
 Index share_out(Team& team, ConstView out, Index terms, Index panel_cols, const Body& body) {
   constexpr Index unit = 16;
   const Index row_units = divide_up(out.rows, unit);
-  // Few rows or terms leave a product waiting for memory, so each counts as a few more.
-  const Index cost = out.members * (out.rows + 4) * (terms + 4) * divide_up(out.cols, simd::lanes);
+  const Index cost = product_cost(out, terms);
   if (panel_cols == 0) {
     const Index wanted = divide_up(team.shares(cost), out.members);
     const Index most = out.cols / (row_units >= wanted ? strip_cols * 3 / 4 : unit);
@@ -74,18 +81,41 @@ inline void affine(Team& team, Batch& batch, ConstView x, ConstPanels weights, C
 }
 
 inline void input_gradient(Team& team, ConstView dy, ConstPanels weights, View dx) {
-  share_out(team, dx, dy.cols, 0, [&](Part part, Multiplier& multiply) {
+  // The sum runs across the panels, each adding to the last.
+  const auto add_terms = [&](Part part, Index k, Index end, Multiplier& multiply) {
     const auto [share, m, row, rows, col, cols] = part;
     float* out = &dx(m, row, col);
-    // The sum runs across the panels, each adding to the last.
-    for (Index k = 0; k < dy.cols;) {
+    while (k < end) {
       const ConstView panel = weights.from(m, k);
       multiply({Factor::of(dy, m).from(row, k), Factor::of(panel).transposed().from(0, col), rows,
                 panel.cols, cols, k == 0 ? nullptr : out, dx.stride},
                Store{out, dx.stride});
       k += panel.cols;
     }
-  });
+  };
+  const Index panels = weights.panel_cols == 0 ? 1 : divide_up(dy.cols, weights.panel_cols);
+  const Index owners = std::min(team.shares(product_cost(dx, dy.cols)), panels);
+  const Index strips = divide_up(dx.cols, strip_cols);
+  if (owners == 1 || dx.members > 1 || strips < 2 * owners || 4 * dx.rows * owners > dy.cols) {
+    share_out(team, dx, dy.cols, 0,
+              [&](Part part, Multiplier& multiply) { add_terms(part, 0, dy.cols, multiply); });
+    return;
+  }
+  // A few rows are less to move between cores than the weights are. So each thread adds the terms
+  // of its own panels, and passes the strip of sums on to the next.
+  const Index scratch = Multiplier::scratch_bytes(dx.rows, dy.cols);
+  for (Index wave = 0; wave < strips + owners - 1; ++wave) {
+    team.split({owners, Team::worth_all, scratch}, [&](Share share) {
+      const Index col = (wave - share.number) * strip_cols;
+      if (col < 0 || col >= dx.cols) return;
+      const auto first_term = [&](Index owner) {
+        return std::min(panels * owner / owners * weights.panel_cols, dy.cols);
+      };
+      Multiplier multiply(share.scratch);
+      add_terms({share.number, 0, 0, dx.rows, col, std::min(strip_cols, dx.cols - col)},
+                first_term(share.begin), first_term(share.end), multiply);
+    });
+  }
 }
 
 /// Calls `body(product, piece, multiplier)` for pieces that cover the gradient of `weights`, which

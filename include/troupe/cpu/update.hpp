@@ -37,7 +37,8 @@ struct ApplyRule {
 class StepRule {
  public:
   template <class Optimizer>
-  StepRule(const Optimizer& optimizer, Tick tick, Index pitch) {
+  StepRule(const Optimizer& optimizer, Tick tick, Index pitch)
+      : pitch_(pitch), slots_(Optimizer::slots) {
     using Apply = ApplyRule<decltype(optimizer.at(tick)), Optimizer::slots>;
     static_assert(
         sizeof(Apply) <= sizeof stored_ && std::is_trivially_copyable_v<Apply>,
@@ -45,6 +46,13 @@ class StepRule {
     new (stored_) Apply{optimizer.at(tick), pitch};
     on_values_ = on_values<Apply>;
     kernel_ = block_kernel<Apply>;
+  }
+
+  /// Asks for some weights and their state to be brought into the second-level cache.
+  void prefetch(const float* weights, Index count) const {
+    for (Index slot = 0; slot <= slots_; ++slot, weights += pitch_) {
+      for (Index i = 0; i < count; i += 16) __builtin_prefetch(weights + i, 0, 2);
+    }
   }
 
   /// For a gradient in memory.
@@ -68,6 +76,8 @@ class StepRule {
     }
   }
 
+  Index pitch_;
+  Index slots_;
   alignas(16) std::byte stored_[128];
   void (*on_values_)(const void*, View, ConstView);
   BlockKernel (*kernel_)(Tile, Index);

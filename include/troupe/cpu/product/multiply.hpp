@@ -54,9 +54,11 @@ class Multiplier {
   void operator()(const Product& product, const Sink& sink) {
     const Index vectors = divide_up(product.cols, simd::lanes);
     const Index strips = divide_up(vectors, widest_tile);
-    const Tile tile = takes_tall_tiles(product.cols)
-                          ? Tile::tall
-                          : zeros_.find(product.a, product.rows, product.terms);
+    const Tile tile =
+        !takes_tall_tiles(product.cols) || (vectors == widest_tall_tile &&
+                                            mostly_zeros(product.a, product.rows, product.terms))
+            ? zeros_.find(product.a, product.rows, product.terms)
+            : Tile::tall;
     // Strips of nearly equal width, since a narrow last one would be slow.
     for (Index strip = 1, col = 0; strip <= strips; ++strip) {
       const Index end = std::min(product.cols, vectors * strip / strips * simd::lanes);

@@ -112,6 +112,17 @@ class Zeros {
   bool sparse_ = false;
 };
 
+/// Guesses from the middle of a few rows, if they are long and contiguous.
+inline bool mostly_zeros(Factor a, Index rows, Index terms) {
+  if (a.col_step != 1 || terms < 2 * mask_terms) return false;
+  std::array<TermMask, 4> masks{};
+  const Factor spread{a.from(0, (terms - mask_terms) / 2).data, rows / 4 * a.row_step, 1};
+  mask_along_rows(spread, masks.size(), mask_terms, masks.data(), 0);
+  Index found = 0;
+  for (const TermMask mask : masks) found += std::popcount(mask);
+  return 5 * found < 2 * std::ssize(masks) * mask_terms;
+}
+
 /// Estimates from a few terms the cost of a factor whose columns are contiguous.
 inline Index sampled_cost(Factor a, Index rows, Index terms) {
   const Index step = divide_up(terms, 6);
