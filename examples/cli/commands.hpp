@@ -40,6 +40,7 @@ struct Options {
   DataOptions data;
   std::optional<std::string> test, test_labels, task, out, target, weight;
   std::optional<std::string> onnx, header;
+  std::optional<std::string> report, charts;
   std::optional<double> holdout;
   std::optional<std::string> checkpoint;
   std::optional<double> checkpoint_every;

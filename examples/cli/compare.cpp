@@ -1,6 +1,7 @@
 // troupe compare
 
 #include "files.hpp"
+#include "pages.hpp"
 #include "progress.hpp"
 #include "recipe_options.hpp"
 #include "training_data.hpp"
@@ -70,12 +71,8 @@ std::string text_of(const Comparison& comparison) {
   rows = {{"among", "groups", "H", "p", ""}};
   for (const Contest& contest : contests) {
     const std::string size = label_of(contest.size, axes);
-    const bool equal = std::isnan(contest.p);
     rows.push_back({size.empty() ? "all" : size, message(contest.standings.size()),
-                    fixed(contest.h, 2), equal ? "-" : message(std::setprecision(3), contest.p),
-                    equal              ? "all results are equal"
-                    : contest.p < 0.05 ? "some differ"
-                                       : "no clear difference"});
+                    fixed(contest.h, 2), contest.shown_p(), contest.verdict()});
   }
   return text + "\nKruskal-Wallis test, at p < 0.05\n" + aligned(rows, 1);
 }
@@ -110,7 +107,9 @@ void report_progress(CompareOptions& options, const std::string& file,
 void compare(const Options& given) {
   const Device device(given.device);
   const Options options = completed(given);
-  expect_output("--checkpoint", *options.checkpoint, training_inputs(options));
+  const auto inputs = training_inputs(options);
+  expect_output("--checkpoint", *options.checkpoint, inputs);
+  expect_pages(options, inputs);
   const Source source = read_source(options);
   const std::vector<Trial> trials = trials_of(options.recipe.grid, source.recipe, source.task);
   expect_applies(options.recipe, trials);
@@ -137,6 +136,7 @@ void compare(const Options& given) {
   print(options.json  ? json_of(comparison).dump() + '\n'
         : options.csv ? csv_of(comparison)
                       : text_of(comparison));
+  write_comparison_pages(options, source.recipe, comparison);
   if (failed > 0) fail("compare", failed, " of ", trials.size(), " runs failed, and are left out");
 }
 

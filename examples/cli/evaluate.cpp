@@ -1,6 +1,7 @@
 // troupe evaluate
 
 #include "files.hpp"
+#include "pages.hpp"
 #include "report.hpp"
 #include "rows.hpp"
 #include "troupe/analysis/metrics.hpp"
@@ -18,14 +19,9 @@ std::string cell(const Value& value, int width = 10) {
 }
 
 void add_score(Report& report, const char* key, const char* name, double model, double baseline) {
-  const auto show = [](double value) {
-    return cell(std::isnan(value)
-                    ? "-"
-                    : message(std::setprecision(std::abs(value) < 1000 ? 4 : 6), value));
-  };
   report[key] = model;
   report["baseline"][key] = baseline;
-  report.line(name, show(model), show(baseline));
+  report.line(name, cell(formatting::rounded(model)), cell(formatting::rounded(baseline)));
 }
 
 void report_regression(Report& report, const Matrix& predicted, const std::vector<Matrix>& members,
@@ -121,8 +117,9 @@ void report_classification(Report& report, const Model& model, const Results& re
 void evaluate(const Options& options) {
   const Device device(options.device);
   const Model model = load_model(options.model);
-  const Results results =
-      run_on(open_rows(model, options, Labels::needed), model, device, Members::included);
+  if (options.report) expect_pages(options, evaluation_inputs(options));
+  const Results results = run_on(open_rows(model, options, Labels::needed), model, device,
+                                 options.report ? Members::with_pictures : Members::included);
   const TargetArray& targets = results.truth.targets;
 
   Report report(options.json);
@@ -136,6 +133,7 @@ void evaluate(const Options& options) {
     report_classification(report, model, results);
   }
   report.print();
+  write_evaluation_page(options, model, results);
 }
 
 }  // namespace troupe::cli

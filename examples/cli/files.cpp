@@ -52,8 +52,19 @@ void expect_output(const char* option, const std::string& path,
   expect_writable(path);
 }
 
-void expect_out(const std::optional<std::string>& out, const std::vector<fs::path>& inputs) {
-  if (out) return expect_output("--out", *out, inputs);
+void expect_apart(const char* option, const std::string& path, const char* what,
+                  const std::string& other) {
+  const auto place = [](const std::string& of) { return fs::weakly_canonical(fs::absolute(of)); };
+  if (place(path) == place(other)) {
+    fail(option, path, " is where the ", what, " goes; expected another path");
+  }
+}
+
+void expect_out(const Options& options, const std::vector<fs::path>& inputs) {
+  const std::string out = options.out.value_or(default_out);
+  if (options.checkpoint) expect_apart("--checkpoint", *options.checkpoint, "model", out);
+  if (options.report) expect_apart("--report", *options.report, "model", out);
+  if (options.out) return expect_output("--out", out, inputs);
   fs::remove(claim_unused(default_out));
 }
 
@@ -78,6 +89,14 @@ std::vector<fs::path> training_inputs(const Options& options) {
   return inputs;
 }
 
+std::vector<fs::path> evaluation_inputs(const Options& options) {
+  const DataOptions& data = options.data;
+  // DATA may be a pipe, which must not be read here.
+  if (!fs::is_directory(data.path)) return {options.model, data.path, data.labels.value_or("")};
+  const LabelledFiles test = test_files(data, "--labels");
+  return {options.model, test.samples, test.labels};
+}
+
 LabelledFiles test_files(const DataOptions& data, const char* option) {
   const auto folder = folder_of(data, option);
   if (!folder) return {data.path, data.labels.value_or("")};
@@ -93,12 +112,6 @@ void read_unlabelled(const std::string& path, Index rows,
 }
 
 Checkpoint open_checkpoint(const Options& options, const std::atomic<bool>& stop) {
-  const auto place = [](const std::string& path) {
-    return fs::weakly_canonical(fs::absolute(path));
-  };
-  if (place(*options.checkpoint) == place(options.out.value_or(default_out))) {
-    fail("--checkpoint", *options.checkpoint, " is where the model goes; expected another path");
-  }
   CheckpointOptions chosen{.stop = &stop};
   chosen.seconds = options.checkpoint_every.value_or(chosen.seconds);
   return checkpoint(*options.checkpoint, chosen);

@@ -25,14 +25,20 @@ struct TrainingFiles {
 void expect_output(const char* option, const std::string& path,
                    const std::vector<std::filesystem::path>& inputs);
 
-/// The same for the model that training saves.
-void expect_out(const std::optional<std::string>& out,
-                const std::vector<std::filesystem::path>& inputs);
+/// Checks that it is not where this run puts something else, which need not exist yet.
+void expect_apart(const char* option, const std::string& path, const char* what,
+                  const std::string& other);
+
+/// Both for the model that training saves.
+void expect_out(const Options& options, const std::vector<std::filesystem::path>& inputs);
 
 TrainingFiles training_files(const Options& options);
 
 /// Every file that training reads.
 std::vector<std::filesystem::path> training_inputs(const Options& options);
+
+/// The model, and every file that scoring it reads.
+std::vector<std::filesystem::path> evaluation_inputs(const Options& options);
 
 /// A file with the labels that `option` named, or a folder's test files.
 LabelledFiles test_files(const DataOptions& data, const char* option);

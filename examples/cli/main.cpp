@@ -264,6 +264,11 @@ void add_commands(CLI::App& app, Options& options) {
   for (auto* each : {training, comparing, evaluating, inspecting}) {
     each->add_flag("--json", options.json, "Print one JSON object");
   }
+  for (auto* each : {training, comparing, evaluating}) {
+    add_text(*each, "--report", options.report, "An HTML page of tables and charts to write");
+  }
+  add_text(*comparing, "--charts", options.charts, "Where to write each chart as an SVG file",
+           "FOLDER");
   comparing->add_flag("--csv", options.csv, "Print a row for each run")->excludes("--json");
 }
 

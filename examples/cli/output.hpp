@@ -10,9 +10,13 @@
 #include <string>
 #include <string_view>
 
-#include "troupe/core/error.hpp"
+#include "troupe/core/text.hpp"
 
 namespace troupe::cli {
+
+using formatting::fixed;
+using formatting::joined;
+using formatting::percent;
 
 inline void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
@@ -30,30 +34,6 @@ inline std::string printable(std::string text) {
 template <class... Parts>
 void notice(const Parts&... parts) {
   std::fputs((printable(message(parts...)) + '\n').c_str(), stderr);
-}
-
-inline std::string fixed(double value, int decimals) {
-  return std::isnan(value) ? "-" : message(std::fixed, std::setprecision(decimals), value);
-}
-
-inline std::string percent(double fraction, int decimals = 2) {
-  return fixed(100 * fraction, decimals) + (std::isnan(fraction) ? "" : "%");
-}
-
-/// `show(value)` for each value, with `separator` between them.
-template <class Values, class Show>
-std::string joined(const Values& values, std::string_view separator, const Show& show) {
-  std::string text;
-  for (std::string_view before; const auto& value : values) {
-    text.append(before).append(show(value));
-    before = separator;
-  }
-  return text;
-}
-
-template <class Values>
-std::string joined(const Values& values, std::string_view separator) {
-  return joined(values, separator, [](const auto& value) { return message(value); });
 }
 
 }  // namespace troupe::cli

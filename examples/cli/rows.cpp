@@ -11,7 +11,8 @@ namespace troupe::cli {
 namespace {
 
 /// Adds rows at the bottom. Row-major storage grows in place.
-void append(Matrix& all, const Matrix& block) {
+template <class RowMajor>
+void append(RowMajor& all, const RowMajor& block) {
   all.conservativeResize(all.rows() + block.rows(), block.cols());
   all.bottomRows(block.rows()) = block;
 }
@@ -118,13 +119,16 @@ Problem problem_of(const Dataset& training, const Rows& test) {
 
 Results run_on(const Rows& rows, const Model& model, const Device& device, Members members) {
   Results results;
-  if (members == Members::included) results.members.resize(model.members());
+  if (members != Members::skipped) results.members.resize(model.members());
   std::vector<int> experts;
   results.truth = for_each_block(rows, [&](SampleView x) {
     append(results.predicted, device.predict(model, x));
-    if (members == Members::included) {
+    if (members != Members::skipped) {
       const std::vector<Matrix> outputs = device.member_outputs(model, x);
       for (std::size_t m = 0; m < outputs.size(); ++m) append(results.members[m], outputs[m]);
+    }
+    if (members == Members::with_pictures && model.parts().image) {
+      append(results.pictures, report::pictures_of(x));
     }
     if (!model.has_gate()) return;
     for (const int expert : device.experts(model, x)) experts.push_back(expert);

@@ -11,6 +11,7 @@
 #include "commands.hpp"
 #include "device.hpp"
 #include "troupe/analysis/problem.hpp"
+#include "troupe/analysis/report/outputs.hpp"
 #include "troupe/io/array_data.hpp"
 
 namespace troupe::cli {
@@ -49,16 +50,12 @@ inline Index block_rows(Index width) { return divide_up(1 << 20, std::max<Index>
 Problem problem_of(const Dataset& training, const Rows& test);
 
 /// A model's results on all the rows.
-struct Results {
+struct Results : report::Outputs {
   Truth truth;
-  Matrix predicted;
-  /// If asked for.
-  std::vector<Matrix> members;
-  /// If the model has a gate.
-  std::vector<double> expert_shares;
 };
 
-enum class Members { skipped, included };
+/// Whether to keep the members' outputs, and with them the images that a page shows.
+enum class Members { skipped, included, with_pictures };
 
 Results run_on(const Rows& rows, const Model& model, const Device& device, Members members);
 

@@ -2,6 +2,7 @@
 
 #include "files.hpp"
 #include "interruption.hpp"
+#include "pages.hpp"
 #include "progress.hpp"
 #include "recipe_options.hpp"
 #include "report.hpp"
@@ -21,6 +22,7 @@ struct Run {
   /// Of both runs, if there were two.
   std::int64_t steps = 0;
   double seconds = 0;
+  std::vector<EpochReport> epochs;
 };
 
 void announce(const std::string& name, const Recipe& recipe, const Dataset& data) {
@@ -69,6 +71,7 @@ Run fit_with_progress(Recipe recipe, const TrainingData& data, const Device& dev
   recipe.options.on_epoch = [&](const EpochReport& epoch) {
     run.steps += epoch.steps - (epoch.epoch == 1 ? 0 : run.last.steps);
     run.last = epoch;
+    run.epochs.push_back(epoch);
     std::string scores = "loss " + fixed(epoch.training_loss, 4);
     if (epoch.validation) {
       run.validated = epoch.epoch;
@@ -128,7 +131,9 @@ void report_test(Report& report, const Model& model, const Results& results) {
 
 void train(const Options& options) {
   const Device device(options.device);
-  expect_out(options.out, training_inputs(options));
+  const auto inputs = training_inputs(options);
+  expect_out(options, inputs);
+  expect_pages(options, inputs);
   Source source = read_source(options);
   const Recipe recipe = only_variant(options.recipe, source.recipe, source.task);
   // Letting go of the source frees its table.
@@ -141,18 +146,23 @@ void train(const Options& options) {
   Report report(options.json);
   report["recipe"] = options.recipe.name;
   report_run(report, recipe, run);
+  Results results;
   if (data.test) {
-    report_test(report, model, run_on(data.test, model, device, Members::skipped));
+    results = run_on(data.test, model, device,
+                     options.report ? Members::with_pictures : Members::skipped);
+    report_test(report, model, results);
   } else if (model.has_gate()) {
     // The data set of a large table holds bytes, which only training scales.
     ModelParts parts = model.parts();
     if (parts.table) parts.input_scale = data.training.inputs().scale();
-    report.expert_shares(
-        run_on(rows_of(data.training), Model(parts), device, Members::skipped).expert_shares);
+    results.expert_shares =
+        run_on(rows_of(data.training), Model(parts), device, Members::skipped).expert_shares;
+    report.expert_shares(results.expert_shares);
   }
   report["model"] = path;
   report.line("saved to", path);
   report.print();
+  write_training_page(options, {recipe, run.epochs, data.training.size(), path}, model, results);
 }
 
 }  // namespace troupe::cli

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "troupe/core/text.hpp"
 #include "troupe/io/input_file.hpp"
 
 namespace troupe::csv {
@@ -81,18 +82,8 @@ class TextSource {
 
 /// Whether text is UTF-8 as RFC 3629 has it.
 inline bool is_utf8(std::string_view text) {
-  for (std::size_t i = 0; i < text.size();) {
-    const auto lead = static_cast<unsigned char>(text[i++]);
-    if (lead < 0x80) continue;
-    const int more = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-    if (lead < 0xC2 || lead > 0xF4 || i + more > text.size()) return false;
-    int code = lead & (0x3F >> more);
-    for (int n = 0; n < more; ++n, ++i) {
-      if ((text[i] & 0xC0) != 0x80) return false;
-      code = code << 6 | (text[i] & 0x3F);
-    }
-    const int least = more == 1 ? 0x80 : more == 2 ? 0x800 : 0x10000;
-    if (code < least || code > 0x10FFFF || code >> 11 == 0x1B) return false;
+  while (!text.empty()) {
+    if (!formatting::take_character(text)) return false;
   }
   return true;
 }

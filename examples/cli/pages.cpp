@@ -1,0 +1,130 @@
+#include "pages.hpp"
+
+#include "files.hpp"
+#include "output.hpp"
+#include "troupe/analysis/report.hpp"
+#include "troupe/io/atomic_file.hpp"
+#include "troupe/train/vary.hpp"
+
+namespace troupe::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using report::counted;
+using report::grouped;
+
+/// A page may be passed on, so it names no folder above this one.
+std::string last_name(const std::string& path) {
+  const fs::path whole = fs::absolute(path).lexically_normal();
+  return (whole.has_filename() ? whole : whole.parent_path()).filename().string();
+}
+
+fs::path chart_path(const Options& options, std::string_view name) {
+  return fs::path(*options.charts) / message(name, ".svg");
+}
+
+std::vector<report::Fact> schedule_of(const Options& options, const Recipe& recipe) {
+  return {{"recipe", options.recipe.name},
+          {"epochs", message(recipe.refit > 0 ? "up to " : "", recipe.options.epochs)},
+          {"batch", message(recipe.options.batch)}};
+}
+
+std::string test_rows(const Options& options) {
+  if (options.holdout) return message("a held-out ", 100 * *options.holdout, "% of the rows");
+  return options.test ? last_name(*options.test) : "its test files";
+}
+
+std::string aim_of(const Model& model) {
+  const auto& table = model.parts().table;
+  return message(counted(model.outputs(), model.task() == Task::regression ? "value" : "class"),
+                 table ? " of " + table->target : "");
+}
+
+void add_results(report::Page& page, const Model& model, const Results& results) {
+  const TargetArray& truth = results.truth.targets;
+  if (model.task() == Task::regression) {
+    report::add_regression(page, model, results, truth.quantities());
+  } else {
+    report::add_classification(page, model, results, truth.labels());
+  }
+}
+
+}  // namespace
+
+void expect_pages(const Options& options, const std::vector<fs::path>& inputs) {
+  const auto expect_free = [&](const char* option, const std::string& path) {
+    expect_output(option, path, inputs);
+    if (options.checkpoint) expect_apart(option, path, "checkpoint", *options.checkpoint);
+  };
+  if (options.charts) {
+    std::error_code error;
+    fs::create_directories(*options.charts, error);
+    if (error) fail("--charts", *options.charts, " cannot be a folder: ", error.message());
+    for (const std::string_view name : report::chart_names) {
+      const std::string path = chart_path(options, name).string();
+      expect_free("--charts", path);
+      if (options.report) expect_apart("--report", *options.report, "chart", path);
+    }
+  }
+  if (options.report) expect_free("--report", *options.report);
+}
+
+void write_training_page(const Options& options, const Training& training, const Model& model,
+                         const Results& results) {
+  if (!options.report) return;
+  const auto& [recipe, epochs, rows, path] = training;
+  // The model may have had to take a numbered name.
+  expect_apart("--report", *options.report, "model", path);
+  const bool tested = results.predicted.rows() > 0;
+  report::Page page{
+      "Training on " + last_name(options.data.path),
+      message(last_name(path), " learned ", aim_of(model), " from ", counted(rows, "row"), ". ",
+              tested ? "It was tested on " + test_rows(options) + '.'
+                     : "It was not tested: --test or --holdout adds its scores to this page."),
+      schedule_of(options, recipe)};
+  const Variant variant = variant_of(recipe, model.task());
+  for (std::size_t i = 0; i < axis_names.size(); ++i) {
+    const bool layers = Axis(i) == Axis::width && !recipe.cnn;
+    const std::string value = layers ? joined(recipe.hidden, ", ") : text_of(variant, Axis(i));
+    if (!value.empty()) page.settings.push_back({std::string(axis_names[i]), value});
+  }
+  page.settings.push_back({"seed", message(recipe.options.seed)});
+  page.headlines = {{"Parameters saved", grouped(model.parameters()),
+                     grouped(epochs.back().trained_parameters) + " trained"}};
+  report::add_training(page, epochs, model.task());
+  if (tested) {
+    add_results(page, model, results);
+  } else {
+    report::add_expert_shares(page, results.expert_shares);
+  }
+  write_atomically(*options.report, html(page));
+}
+
+void write_evaluation_page(const Options& options, const Model& model, const Results& results) {
+  if (!options.report) return;
+  report::Page page{"Evaluation on " + last_name(options.data.path),
+                    message(last_name(options.model), " predicts ", aim_of(model), " from ",
+                            counted(model.features(), "input"), '.')};
+  page.headlines = {{"Parameters saved", grouped(model.parameters()),
+                     "in " + counted(model.members(), "member")}};
+  add_results(page, model, results);
+  write_atomically(*options.report, html(page));
+}
+
+void write_comparison_pages(const Options& options, const Recipe& recipe,
+                            const Comparison& comparison) {
+  const std::string data = last_name(options.data.path);
+  if (options.report) {
+    report::Page page{"Comparison on " + data, "Each run was tested on " + test_rows(options) + '.',
+                      schedule_of(options, recipe)};
+    report::add_comparison(page, comparison);
+    write_atomically(*options.report, html(page));
+  }
+  if (!options.charts) return;
+  for (auto& [name, figure] : report::comparison_charts(comparison)) {
+    figure.title += " on " + data;
+    write_atomically(chart_path(options, name), report::svg_file(figure));
+  }
+}
+
+}  // namespace troupe::cli
