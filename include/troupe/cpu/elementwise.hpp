@@ -77,7 +77,8 @@ inline void bias_gradient(Team& team, ConstView y, View dy, View gradient) {
   constexpr Index block = 4 * simd::lanes;
   y = y.joined(), dy = dy.joined();
   const Index vectors = divide_up(dy.cols, simd::lanes);
-  team.split({divide_up(dy.cols, block), 8 * dy.rows * vectors}, [&](Share share) {
+  // A vector costs what fetching it does: two are read, and the threads of a product wrote both.
+  team.split({divide_up(dy.cols, block), (y ? 24 : 8) * dy.rows * vectors}, [&](Share share) {
     const Index end = std::min(dy.cols, share.end * block);
     for (Index c = share.begin * block; c < end;) {
       const bool whole = c + block <= end;
