@@ -34,7 +34,7 @@ void place(cuda::Scratch& scratch, std::initializer_list<View*> views) {
   const auto room = [](const View* view) { return round_up(view->size(), 64); };
   Index floats = 0;
   for (const View* view : views) floats += room(view);
-  float* next = scratch.reserve(floats);
+  float* next = scratch.reserve(floats).data();
   for (View* view : views) view->data = next, next += room(view);
 }
 

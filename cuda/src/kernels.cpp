@@ -84,7 +84,8 @@ void Cuda::kwta(ConstView x, View y, MaskView mask, Index k) {
   if (row_values(x) <= cuda::row_threads && light(x.rows, row_values(x) * x.cols)) {
     return parts_->queue().add(cuda::Compete{x, y, mask, cuda::narrow(k)}, x.rows, {x, y, mask});
   }
-  cuda::kwta(x, y, mask, k, parts_->queue().ready_for({x, y, mask}));
+  cuda::kwta(x, y, mask, k, parts_->queue().ready_for({x, y, mask}),
+             parts_->scratch.reserve(cuda::kwta_scratch_floats(x)));
 }
 
 void Cuda::kwta_gradient(ConstMaskView mask, ConstView dy, View dx) {

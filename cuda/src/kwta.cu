@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "troupe/core/ranking.hpp"
+#include "troupe/cuda/kwta/split.hpp"
 #include "troupe/cuda/kwta/streamed.cuh"
 #include "troupe/cuda/kwta/tiled.cuh"
 
@@ -45,15 +46,29 @@ unsigned tile_blocks(ConstView view) {
   return static_cast<unsigned>(divide_up(Tile<span>::count(view), tiles_per_block));
 }
 
+Index pieces(ConstView x) {
+  return split::pieces(x.members * x.rows, x.cols,
+                       device_attribute(cudaDevAttrMultiProcessorCount));
+}
+
 }  // namespace
 
-void kwta(ConstView x, View y, MaskView mask, Index k, cudaStream_t stream) {
+Index kwta_scratch_floats(ConstView x) {
+  return pieces(x) > 1 ? x.members * x.rows * split::ledger_floats : 0;
+}
+
+void kwta(ConstView x, View y, MaskView mask, Index k, cudaStream_t stream,
+          std::span<float> scratch) {
   expect_winners("kwta", k, x.cols);
   expect_like("kwta", "x", x, x);
   expect_like("kwta", "y", y, x);
   if (mask) expect_like("kwta", "the mask", mask, x);
   if (x.size() == 0) return;
   expect_countable("kwta", x);
+  if (!scratch.empty() && std::ssize(scratch) < kwta_scratch_floats(x)) {
+    fail("kwta", "the scratch has ", scratch.size(), " floats; expected none, or at least ",
+         kwta_scratch_floats(x));
+  }
 
   const auto run = [&](auto kernel, Index blocks, Index threads, std::size_t shared_bytes) {
     launch(kernel, static_cast<unsigned>(blocks), static_cast<unsigned>(threads), shared_bytes,
@@ -72,6 +87,9 @@ void kwta(ConstView x, View y, MaskView mask, Index k, cudaStream_t stream) {
   const std::size_t most_bytes = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   if (threads <= most_threads && bytes <= most_bytes) {
     return run(kwta_tiled<widest_span, BlockGroup, most_threads>, rows, threads, bytes);
+  }
+  if (const Index count = pieces(x); count > 1 && (y.data != x.data || !scratch.empty())) {
+    return split::kwta(x, y, mask, k, count, scratch, stream);
   }
   run(mask ? streamed::kwta<true> : streamed::kwta<false>, rows, streamed::threads,
       sizeof(streamed::Shared));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "troupe/cuda/memory.hpp"
@@ -11,11 +12,12 @@ namespace troupe::cuda {
 class Scratch {
  public:
   /// What it outgrows is kept, since a recorded step may use it. So it at least doubles.
-  float* reserve(Index floats) {
+  std::span<float> reserve(Index floats) {
+    if (floats == 0) return {};
     const Index bytes = floats * Index{sizeof(float)};
     const Index held = blocks_.empty() ? 0 : blocks_.back().bytes();
     if (bytes > held) blocks_.emplace_back(std::max(bytes, 2 * held));
-    return blocks_.back().as<float>();
+    return {blocks_.back().as<float>(), static_cast<std::size_t>(floats)};
   }
 
  private:

@@ -10,6 +10,7 @@
 #include "support/catch.hpp"
 #include "support/kwta_reference.hpp"
 #include "troupe/cpu/kwta.hpp"
+#include "troupe/cuda/kwta/split.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -72,11 +73,25 @@ Result by_reference(const Layout& layout, const Floats& x, Index k) {
   return result;
 }
 
-Result on_device(const Layout& layout, const Floats& input, Index k) {
+Result on_cpu(const Layout& layout, const Floats& x, Index k) {
+  Result result{layout.filled(7.F), layout.filled<unsigned char>(7)};
+  cpu::Team team;
+  cpu::kwta(team, layout.view(x.data()), layout.view(result.y.data()),
+            layout.view(result.mask.data()), k);
+  return result;
+}
+
+/// With `pieces`, rows are cut into that many, although they are too narrow to gain from it.
+Result on_device(const Layout& layout, const Floats& input, Index k, Index pieces = 0) {
   const DeviceArray x(input);
   const DeviceArray y(layout.filled(7.F));
   const DeviceArray mask(layout.filled<unsigned char>(7));
-  cuda::kwta(layout.view(x.data()), layout.view(y.data()), layout.view(mask.data()), k, nullptr);
+  const auto view = [&](const auto& array) { return layout.view(array.data()); };
+  if (pieces == 0) {
+    cuda::kwta(view(x), view(y), view(mask), k, nullptr);
+  } else {
+    cuda::split::kwta(view(x), view(y), view(mask), k, pieces, {}, nullptr);
+  }
   return {y.read(), mask.read()};
 }
 
@@ -135,10 +150,7 @@ TEST_CASE("CUDA kWTA gives the CPU's bits for several members, in any order of t
   const Layout layout{3, 1 + 1500 / width, width};
   const Index k = winners(0.75, width);
   const Floats x = layout.awkward_rows(6);
-  Result expected{layout.filled(7.F), layout.filled<unsigned char>(7)};
-  cpu::Team team;
-  cpu::kwta(team, layout.view(x.data()), layout.view(expected.y.data()),
-            layout.view(expected.mask.data()), k);
+  const Result expected = on_cpu(layout, x, k);
   CAPTURE(width);
   in_every_order([&] { check_equal(on_device(layout, x, k), expected); });
 }
@@ -155,6 +167,83 @@ TEST_CASE("CUDA kWTA works in place, without a mask, from a graph") {
   CHECK(difference(x.read(), input) == -1);
   cuda::check(cudaGraphLaunch(graph.get(), stream.get()), "cudaGraphLaunch");
   CHECK(difference(x.read(), by_reference(layout, input, 3).y) == -1);
+}
+
+TEST_CASE("CUDA kWTA cuts up only rows that are few and very wide") {
+  using cuda::split::pieces;
+  CHECK(pieces(1, 2'000'000, 132) == 132);
+  CHECK(pieces(16, 2'000'000, 132) == 8);
+  CHECK(pieces(10, 2'000'000, 40) == 4);
+  CHECK(pieces(11, 2'000'000, 40) == 1);
+  CHECK(pieces(1, 1 << 20, 132) == 1);
+  CHECK(pieces(0, 2'000'000, 132) == 1);
+}
+
+TEST_CASE("CUDA kWTA on rows in pieces gives the CPU's bits, in any order of threads") {
+  const Layout layout{1, patterns, 45'001};
+  const Floats x = layout.awkward_rows();
+  // Among ties, the last winner lies in the first, the second and the last piece.
+  Index k = -5000;
+  in_every_order([&] {
+    k += 16'001;
+    CAPTURE(k);
+    check_equal(on_device(layout, x, k, 3), on_cpu(layout, x, k));
+  });
+}
+
+TEST_CASE("CUDA kWTA on rows in pieces breaks ties at their borders") {
+  // Pieces are counted from column 0, and written from after the ledger. Some get no columns.
+  static constexpr Index ledger = cuda::split::ledger_floats;
+  const auto [width, pieces, border] = GENERATE(table<Index, Index, Index>(
+      {{40'000, 2, 20'000}, {ledger + 1, 4, ledger}, {ledger + 100, 3, ledger + 64}}));
+  const Layout layout{1, 1, width};
+  const Floats x = layout.filled(7.F);
+  for (const Index k : {Index{1}, border - 1, border, border + 1, width}) {
+    CAPTURE(width, k);
+    check_equal(on_device(layout, x, k, pieces), on_cpu(layout, x, k));
+  }
+}
+
+TEST_CASE("CUDA kWTA on rows in pieces works in place, from a graph that runs again") {
+  const Layout layout{2, 2, 36'007};
+  const DeviceArray x(layout.filled(7.F));
+  const View view = layout.view(x.data());
+  constexpr std::size_t floats = 4 * cuda::split::ledger_floats;
+  const DeviceArray scratch(Floats(floats, -1));
+  const auto stream = make_stream();
+  const auto graph = capture(stream.get(), [&] {
+    cuda::split::kwta(view, view, {}, 20'000, 2, {scratch.data(), floats}, stream.get());
+  });
+  for (const Index first_pattern : {0, 14}) {
+    const Floats input = layout.awkward_rows(first_pattern);
+    x.write(input);
+    cuda::check(cudaGraphLaunch(graph.get(), stream.get()), "cudaGraphLaunch");
+    CHECK(difference(x.read(), on_cpu(layout, input, 20'000).y) == -1);
+  }
+}
+
+TEST_CASE("CUDA kWTA cuts up a very wide row wherever it has room for the counts") {
+  const LargerGpu larger;
+  const Layout layout{1, 1, 1'100'003};
+  const Floats input = layout.awkward_rows(17);
+  const Floats expected = on_cpu(layout, input, 200'000).y;
+  const DeviceArray x(input);
+  const DeviceArray y(layout.filled(7.F));
+  const View in = layout.view(x.data());
+  const auto floats = static_cast<std::size_t>(cuda::kwta_scratch_floats(in));
+  const DeviceArray scratch{Floats(floats)};
+  CHECK_THROWS_WITH(cuda::kwta(in, in, {}, 1, nullptr, {scratch.data(), 5}),
+                    "kwta: the scratch has 5 floats; expected none, or at least 32768");
+
+  const auto check_call = [&](const DeviceArray<float>& out, std::span<float> room, long kernels) {
+    x.write(input);
+    CHECK(launches(kernels,
+                   [&] { cuda::kwta(in, layout.view(out.data()), {}, 200'000, nullptr, room); }));
+    CHECK(difference(out.read(), expected) == -1);
+  };
+  check_call(y, {}, 8);
+  check_call(x, {scratch.data(), floats}, 8);
+  check_call(x, {}, 1);
 }
 
 TEST_CASE("the CUDA kWTA gradient reaches winners only, whatever the losers hold") {

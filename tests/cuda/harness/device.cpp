@@ -73,8 +73,7 @@ cudaError_t cudaGetDevice(int* device) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
-  // Few multiprocessors, so that kernels which size their grid by them loop on small inputs too.
-  *value = attribute == cudaDevAttrMultiProcessorCount ? 2 : most_shared_bytes;
+  *value = attribute == cudaDevAttrMultiProcessorCount ? multiprocessors : most_shared_bytes;
   if (attribute == cudaDevAttrComputeCapabilityMajor) *value = 7;
   return cudaSuccess;
 }

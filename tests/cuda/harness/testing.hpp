@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "troupe/cuda/memory.hpp"
@@ -25,6 +26,27 @@ void in_every_order(const Test& test) {
 #endif
 }
 
+/// Calls `action`, and tells whether that ran `count` kernels. Only the harness can say no.
+template <class Action>
+bool launches([[maybe_unused]] long count, const Action& action) {
+#ifdef TROUPE_CUDA_HARNESS
+  const long before = harness::tally.kernels;
+  action();
+  return harness::tally.kernels - before == count;
+#else
+  action();
+  return true;
+#endif
+}
+
+/// While it lives, the harness has enough multiprocessors to give one row several.
+struct [[maybe_unused]] LargerGpu {
+#ifdef TROUPE_CUDA_HARNESS
+  int before = std::exchange(harness::multiprocessors, 4);
+  ~LargerGpu() { harness::multiprocessors = before; }
+#endif
+};
+
 using cuda::Owned;
 
 /// A copy of a vector in device memory.
@@ -35,10 +57,14 @@ class DeviceArray {
     void* memory = nullptr;
     cuda::check(cudaMalloc(&memory, size_ * sizeof(T)), "cudaMalloc");
     memory_.reset(memory);
-    copy(data(), values.data(), cudaMemcpyHostToDevice);
+    write(values);
   }
 
   T* data() const { return static_cast<T*>(memory_.get()); }
+
+  void write(const std::vector<T>& values) const {
+    copy(data(), values.data(), cudaMemcpyHostToDevice);
+  }
 
   std::vector<T> read() const {
     std::vector<T> values(size_);

@@ -19,6 +19,9 @@ inline Order order = Order::shuffled;
 /// Clear it to see what `cudaGetDeviceCount` does on a machine without a GPU.
 inline bool has_device = true;
 
+/// Few, so that kernels which size their grid by them loop on small inputs too.
+inline int multiprocessors = 2;
+
 /// Fills fresh device memory and shared memory. It reads as NaN, or as -1.
 inline constexpr unsigned char poison = 0xff;
 
