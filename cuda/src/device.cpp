@@ -83,6 +83,8 @@ Cuda::Cuda(Cuda&&) noexcept = default;
 Cuda& Cuda::operator=(Cuda&&) noexcept = default;
 Cuda::~Cuda() = default;
 
+Cuda Cuda::another() const { return Cuda(parts_->options); }
+
 cudaStream_t Cuda::stream() { return parts_->queue().flush(); }
 
 double Cuda::capacity() {

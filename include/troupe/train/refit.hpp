@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
+#include <type_traits>
 #include <utility>
 
 #include "troupe/train/fit.hpp"
@@ -27,10 +27,7 @@ Model fit_twice(const std::type_identity_t<Network<Device>>& network, const Data
     if (report.validation && report.best) best_epoch = report.epoch;
     return next = options.on_epoch ? options.on_epoch(report) : Next::go_on;
   };
-  // A device serves one run.
-  Device spare;
-  if constexpr (std::same_as<Device, Cpu>) spare = Cpu(device.threads());
-  Model model = fit(network, data, optimizer, first, std::move(spare));
+  Model model = fit(network, data, optimizer, first, device.another());
   if (best_epoch == 0 || next == Next::stop) return model;
 
   FitOptions second = options;

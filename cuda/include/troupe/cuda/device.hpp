@@ -38,6 +38,7 @@ class Cuda {
   Cuda& operator=(Cuda&&) noexcept;
   ~Cuda();
 
+  Cuda another() const;
   static int threads() { return 0; }
 
   /// For a kernel of your own, which then follows all that the device was asked to do so far. Ask
