@@ -1,10 +1,8 @@
 // Which kernel does what a policy asks of the device.
 
-#include <tuple>
-
 #include "parts.hpp"
+#include "troupe/core/formulas.hpp"
 #include "troupe/cuda/kwta.hpp"
-#include "troupe/operations/built_in.hpp"
 
 namespace troupe {
 namespace {
@@ -115,18 +113,6 @@ void Cuda::loss(Loss objective, ConstView outputs, ConstView targets, View losse
 void Cuda::weigh_experts(ConstView scores, bool hard, View losses, View df, View gradient) {
   parts_->queue().add(cuda::WeighExperts{scores, hard, losses, df, gradient}, scores.rows,
                       {scores, losses, df, gradient});
-}
-
-void Cuda::apply(const Operation& operation, Tensors tensors, ConstView x, View y) {
-  const auto applied = [&]<class Known>(const Known& /*type*/) {
-    const auto* known = operation.as<Known>();
-    if (known != nullptr) known->apply(*this, tensors, x, y);
-    return known != nullptr;
-  };
-  const auto any = [&](const auto&... types) { return (applied(types) || ...); };
-  if (std::apply(any, BuiltInOperations{})) return;
-  fail("predict", "the operation \"", operation.name(),
-       "\" is not built in, so it cannot run on a GPU; predict on the CPU");
 }
 
 }  // namespace troupe

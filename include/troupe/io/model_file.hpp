@@ -6,7 +6,7 @@
 
 #include "troupe/io/model_file/restore.hpp"
 #include "troupe/io/model_file/store.hpp"
-#include "troupe/operations/built_in.hpp"
+#include "troupe/operations.hpp"
 
 namespace troupe {
 

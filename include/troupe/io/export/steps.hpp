@@ -2,11 +2,10 @@
 
 // A model's operations, as both exporters walk them.
 
-#include <tuple>
 #include <vector>
 
 #include "troupe/model.hpp"
-#include "troupe/operations/built_in.hpp"
+#include "troupe/operations.hpp"
 
 namespace troupe::exporting {
 
@@ -42,12 +41,7 @@ Shape for_each_operation(const Operations& operations, Shape shape, Running runn
     expect_size("export", "the size of a layer", output.members * output.width);
     Place place{as_run(shape), as_run(output), {}};
     for (const Tensor& tensor : operation.tensors()) place.tensors.push_back(tensor.view());
-    const auto visit_as = [&]<class T>(const T&) {
-      const T* known = operation.as<T>();
-      if (known != nullptr) visit(*known, place);
-      return known != nullptr;
-    };
-    if (!std::apply([&](auto... each) { return (visit_as(each) || ...); }, BuiltInOperations{})) {
+    if (!visit_built_in(operation, [&](const auto& known) { visit(known, place); })) {
       fail("export", "the operation ", cells::quote(operation.name()),
            " is not built in; expected a model of troupe's own layers");
     }
