@@ -48,6 +48,13 @@ struct Plan {
   Initialization initialization = Initialization::fan_in;
 };
 
+/// The members that one rank trains, out of an ensemble `of` so many.
+struct MemberRange {
+  Index first = 0;
+  Index count = 1;
+  Index of = 1;
+};
+
 /// What the policies of a network asked their builders for.
 template <class Device>
 struct Ledger {
@@ -64,20 +71,26 @@ struct Ledger {
 template <class Device>
 class Builder {
  public:
-  Builder(Device& device, Ledger<Device>& ledger, Plan plan, Index members, Stream stream)
-      : device_(device), ledger_(ledger), plan_(plan), members_(members), stream_(stream) {}
+  Builder(Device& device, Ledger<Device>& ledger, Plan plan, MemberRange range, Stream stream)
+      : device_(device), ledger_(ledger), plan_(plan), range_(range), stream_(stream) {}
 
   const Plan& plan() const { return plan_; }
-  Index members() const { return members_; }
+  /// Those of this rank.
+  Index members() const { return range_.count; }
+  Index members_elsewhere() const { return range_.of - range_.count; }
 
   /// Whether a layer built so far learns. If none does, nothing needs a gradient yet.
   bool has_parameters() const { return has_parameters_; }
 
   /// A builder for a network of its own beside this one, such as a gate.
-  Builder branch(Index members) { return {device_, ledger_, plan_, members, stream()}; }
+  Builder branch(Index members) { return branch({0, members, members}); }
+  Builder branch(MemberRange range) { return {device_, ledger_, plan_, range, stream()}; }
 
-  /// A random stream that nothing else uses.
-  Stream stream() { return stream_.fork(streams_++); }
+  /// A random stream that nothing else uses. A member draws the same masks from it on any rank.
+  /// Until a layer learns, members share their values, and so the first member's masks.
+  Stream stream() {
+    return stream_.fork(streams_++).from_member(has_parameters_ ? range_.first : 0);
+  }
 
   /// Working memory for a matrix of each member, side by side.
   template <class T = float>
@@ -93,7 +106,7 @@ class Builder {
 
   /// A learned matrix for each member. `backward` must write all of its gradient.
   Parameter parameter(Index rows, Index cols, Uniform start) {
-    const View value = lay_out<float>(Arena<Device>::others, members_, rows, cols, true);
+    const View value = lay_out<float>(Arena<Device>::others, members(), rows, cols, true);
     return {value, learn(value, start).gradient.whole};
   }
 
@@ -105,14 +118,14 @@ class Builder {
     const bool shared = input.members == 1;
     Index panel = 0;
     if constexpr (requires { &Device::panel_cols; }) {
-      if (shared) panel = Device::panel_cols(input.width, members_ * cols, plan_.batch);
+      if (shared) panel = Device::panel_cols(input.width, members() * cols, plan_.batch);
     }
     if (panel == 0)
-      return learn(lay_out<float>(region, members_, input.width, cols, shared), start);
-    const Index stride = round_up(members_ * cols, panel);
+      return learn(lay_out<float>(region, members(), input.width, cols, shared), start);
+    const Index stride = round_up(members() * cols, panel);
     float* data =
         ledger_.arena.take(region, static_cast<double>(stride) * static_cast<double>(input.width));
-    return learn({side_by_side(data, members_, input.width, cols, stride), panel}, start);
+    return learn({side_by_side(data, members(), input.width, cols, stride), panel}, start);
   }
 
   /// Has `action(device, epochs_done)` called at the end of each epoch.
@@ -147,7 +160,7 @@ class Builder {
     if (!ledger_.arena.allocated()) return {value, value};
     const Tensor drawn(value.whole.members, value.whole.rows, value.whole.cols, [&](View to) {
       for (Index m = 0; m < to.members; ++m) {
-        Draws<float> draws{source.fork(m), 0};
+        Draws<float> draws{source.fork(range_.first + m), 0};
         for (Index r = 0; r < to.rows; ++r) {
           for (Index c = 0; c < to.cols; ++c, ++draws.position) {
             to(m, r, c) = start.centre + start.range * (2 * draws.uniform() - 1);
@@ -168,7 +181,7 @@ class Builder {
   Device& device_;
   Ledger<Device>& ledger_;
   Plan plan_;
-  Index members_;
+  MemberRange range_;
   Stream stream_;
   Index streams_ = 0;
   bool has_parameters_ = false;

@@ -66,6 +66,13 @@ class Operation {
   const Settings& settings() const { return settings_; }
   const std::vector<Tensor>& tensors() const { return tensors_; }
 
+  /// The same step with other values.
+  Operation with(std::vector<Tensor> tensors) const {
+    Operation changed = *this;
+    changed.tensors_ = std::move(tensors);
+    return changed;
+  }
+
   /// The step itself, or null if it is of another type.
   template <class T>
   const T* as() const {

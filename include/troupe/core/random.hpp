@@ -22,6 +22,15 @@ class Stream {
     return Stream(key_ + golden * static_cast<std::uint64_t>(index));
   }
 
+  /// The same stream, for a layer whose member 0 is number `first` of its ensemble.
+  Stream from_member(Index first) const {
+    Stream moved = *this;
+    moved.first_member_ = first;
+    return moved;
+  }
+
+  TROUPE_FORMULA Index first_member() const { return first_member_; }
+
   /// 32 random bits for each lane's position. Each `draw` gives another 32 for the same positions.
   template <class Bits>
   TROUPE_FORMULA Bits bits(Bits position, std::uint32_t draw = 0) const {
@@ -48,6 +57,7 @@ class Stream {
   }
 
   std::uint64_t key_;
+  Index first_member_ = 0;
 };
 
 /// The streams that one seed gives a training run.
@@ -59,7 +69,7 @@ inline Stream stream_for(Purpose purpose, std::uint64_t seed) {
 
 /// Where a sampler's draws come from, on every device. Their position is row * groups + group.
 TROUPE_FORMULA Stream mask_stream(Stream layer, std::int64_t step, Index member) {
-  return layer.fork(step).fork(member);
+  return layer.fork(step).fork(layer.first_member() + member);
 }
 
 inline constexpr int normal_bits = 12;

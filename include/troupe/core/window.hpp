@@ -91,6 +91,8 @@ struct Convolution {
   MaskView active{};
   /// In prediction, the weights as `Cpu::pack_filters` gave them, or empty.
   ConstView packed{};
+  /// The members that other ranks train. They must not change the order of a sum.
+  Index members_elsewhere = 0;
 };
 
 /// The random crop and flip of one image.

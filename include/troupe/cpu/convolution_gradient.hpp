@@ -17,7 +17,7 @@ class ConvolutionGradient {
       : conv_(conv),
         // Nodes that are off or left out have no gradient, and a turned product skips them.
         turned_(!takes_tall_tiles(conv.weights.rows)),
-        slabs_(std::min(samples, divide_up(16, conv.weights.members))) {
+        slabs_(std::min(samples, divide_up(16, conv.weights.members + conv.members_elsewhere))) {
     const auto [terms, nodes] = std::pair(conv.weights.rows, conv.weights.cols);
     Index used = 0;
     const auto take = [&](Index members, Index rows, Index cols) {

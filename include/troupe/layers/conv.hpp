@@ -25,6 +25,7 @@ struct Conv {
     Masks sampler;
     Stream stream;
     MaskView active;
+    Index members_elsewhere;
     bool relu = false;
 
     bool absorb_relu() { return relu = true; }
@@ -32,7 +33,8 @@ struct Conv {
     Convolve operation() const { return {window, relu}; }
 
     Convolution convolution(const auto& pass) const {
-      return {window, weights.value, bias.value, relu, relu ? pass(active) : MaskView{}};
+      const MaskView flags = relu ? pass(active) : MaskView{};
+      return {window, weights.value, bias.value, relu, flags, {}, members_elsewhere};
     }
 
     void forward(auto& pass, ConstView x, View y) const {
@@ -70,7 +72,8 @@ struct Conv {
             .bias = builder.parameter(1, nodes * channels, start.bias),
             .sampler = sampler,
             .stream = builder.stream(),
-            .active = builder.template batch<unsigned char>({shape.members, nodes * shape.width})};
+            .active = builder.template batch<unsigned char>({shape.members, nodes * shape.width}),
+            .members_elsewhere = builder.members_elsewhere()};
   }
 };
 

@@ -11,6 +11,7 @@
 #include "troupe/data/split.hpp"
 #include "troupe/train/schedule.hpp"
 #include "troupe/train/score.hpp"
+#include "troupe/train/spread_model.hpp"
 #include "troupe/train/state.hpp"
 #include "troupe/train/trainer.hpp"
 
@@ -45,6 +46,9 @@ struct FitOptions {
   std::function<Next(const EpochReport&)> on_epoch{};
   /// Saves the run as it goes, and resumes it: `checkpoint(path)` from troupe/io/checkpoint.hpp.
   Checkpoint checkpoint{};
+  /// Spreads the members over processes: `mpi_ranks()` from troupe/mpi.hpp. All of them call `fit`
+  /// alike. Rank 0 keeps the checkpoint and gets the model; the others get their own members' mean.
+  Ranks ranks{};
 };
 
 /// The finished epochs of a run, and what follows from them.
@@ -54,7 +58,8 @@ struct History {
   /// As `Progress` has them.
   std::vector<double> losses{};
   EpochReport best{};
-  std::optional<Model> best_model{};
+  /// With this rank's members.
+  std::optional<ModelParts> best_parts{};
   bool finished = false;
 
   bool is_best(Score scored) const {
@@ -68,27 +73,30 @@ struct History {
     reports.push_back(report);
     losses.push_back(report.validation ? report.validation->loss : report.training_loss);
     if (report.best) best = report;
-    finished = (options.on_epoch && options.on_epoch(report) == Next::stop) ||
+    finished = options.ranks.any(options.on_epoch && options.on_epoch(report) == Next::stop) ||
                (options.patience && report.epoch - best.epoch >= *options.patience) ||
                report.epoch >= options.epochs;
   }
 
-  /// Callbacks that keep count of something end up where they were.
-  void restore(const FitState& saved) {
-    best_model = saved.best_model;
-    for (EpochReport report : saved.history) {
+  /// From what rank 0 has saved. Callbacks that keep count of something end up where they were.
+  template <class Device>
+  void restore(FitState saved, Trainer<Device>& trainer) {
+    trainer.restore(std::move(saved.trainer));
+    if (const std::optional<Model>& model = saved.best_model;
+        options.ranks.any(model.has_value())) {
+      best_parts = trainer.spread().scatter(model ? model->parts() : trainer.parts());
+    }
+    for (EpochReport report : options.ranks.broadcast(std::move(saved.history))) {
       report.restored = true;
       add(report);
     }
   }
 };
 
-/// Trains a network and returns the model of its best epoch: by default the one with the highest
-/// validation accuracy, and among equals or in regression the lowest validation loss.
-template <class Device = Cpu>
-Model fit(const std::type_identity_t<Network<Device>>& network, const Dataset& data,
-          std::type_identity_t<AnyOptimizerOn<Device>> optimizer, const FitOptions& options = {},
-          Device device = Device()) {
+/// What `fit` does on each rank.
+template <class Device>
+Model fit_on_rank(const Network<Device>& network, const Dataset& data,
+                  AnyOptimizerOn<Device> optimizer, const FitOptions& options, Device device) {
   expect_below_one("fit", "validation", options.validation);
   if (options.patience) expect_size("fit", "patience", *options.patience);
   if (!options.schedule) fail("fit", "the schedule is empty; expected one such as Constant{}");
@@ -102,14 +110,15 @@ Model fit(const std::type_identity_t<Network<Device>>& network, const Dataset& d
   Workspace workspace{Cpu(device.threads())};
   Trainer<Device> trainer(network, std::move(training), std::move(optimizer),
                           {options.epochs, options.batch, options.seed, options.initialization,
-                           options.clip, options.label_smoothing},
+                           options.clip, options.label_smoothing, options.ranks},
                           std::move(device));
-  Index parameters = 0;
-  for (const Parameter& parameter : trainer.parameters()) parameters += parameter.value.size();
+  const Ranks& ranks = options.ranks;
+  const Spread& spread = trainer.spread();
 
   // The last step can leave finite weights whose outputs are not, and no later step would notice.
-  const auto checked_score = [&](const Model& model, const Dataset& rows) {
-    const Score scored = score(model, rows, workspace);
+  const auto checked_score = [&](const ModelParts& parts, const Dataset& rows) {
+    const Score scored = spread.alone() ? score(Model(parts), rows, workspace)
+                                        : score(SpreadModel(spread, parts), rows, workspace);
     if (!std::isfinite(scored.loss)) diverged("the model's loss", trainer.steps());
     return scored;
   };
@@ -117,11 +126,18 @@ Model fit(const std::type_identity_t<Network<Device>>& network, const Dataset& d
   History history{options};
   Keeper keeper;
   if (options.checkpoint) {
-    keeper = options.checkpoint({data, options, trainer.model(), trainer.notes()});
+    Setup setup{data, options, trainer.model(), trainer.notes()};
+    if (ranks.leads()) keeper = options.checkpoint(std::move(setup));
   }
-  if (keeper.saved) trainer.restore(keeper.saved->trainer), history.restore(*keeper.saved);
-  keeper.saved.reset();
-  const auto save = [&] { keeper.save({trainer.state(), history.reports, history.best_model}); };
+  if (ranks.any(keeper.saved.has_value())) {
+    history.restore(std::exchange(keeper.saved, {}).value_or(FitState{}), trainer);
+  }
+  const bool saves = ranks.any(keeper.save != nullptr);
+  const auto save = [&] {
+    FitState state{trainer.state(), history.reports};
+    if (history.best_parts) state.best_model = spread.gather(*history.best_parts);
+    if (ranks.leads()) keeper.save(std::move(state));
+  };
 
   const std::int64_t steps = trainer.steps_per_epoch() * options.epochs;
   for (int epoch = static_cast<int>(history.reports.size()); !history.finished; ++epoch) {
@@ -129,27 +145,37 @@ Model fit(const std::type_identity_t<Network<Device>>& network, const Dataset& d
     Progress now{trainer.rate(), 0, steps, epoch, options.epochs, history.losses};
     float rate = 0;
     while (trainer.steps_left() > 0) {
-      if (keeper.due && keeper.due()) save();
+      if (saves && ranks.any(keeper.due && keeper.due())) save();
       now.step = trainer.steps();
       if (options.on_step) options.on_step(now);
       rate = options.schedule(now);
       trainer.step(rate);
     }
-    EpochReport report{epoch + 1, trainer.steps(), rate, trainer.finish_epoch(), {},
-                       true,      parameters};
+    EpochReport report{epoch + 1, trainer.steps(),          rate, trainer.finish_epoch(), {},
+                       true,      trainer.parameter_count()};
     if (validates) {
-      Model model = trainer.model();
-      report.best = history.is_best(report.validation.emplace(checked_score(model, validation)));
-      if (report.best) history.best_model = std::move(model);
+      ModelParts parts = trainer.parts();
+      report.best = history.is_best(report.validation.emplace(checked_score(parts, validation)));
+      if (report.best) history.best_parts = std::move(parts);
     }
     history.add(report);
   }
-  if (keeper.save) save();
-  if (history.best_model) return *history.best_model;
-  Model last = trainer.model();
+  if (saves) save();
+  if (history.best_parts) return spread.gather(std::move(*history.best_parts));
+  ModelParts last = trainer.parts();
   const auto counts = [&](int row) { return data.weight(row) > 0; };
   checked_score(last, data.subset({*std::ranges::find_if(data.rows(), counts)}));
-  return last;
+  return spread.gather(std::move(last));
+}
+
+/// Trains a network and returns the model of its best epoch: by default the one with the highest
+/// validation accuracy, and among equals or in regression the lowest validation loss.
+template <class Device = Cpu>
+Model fit(const std::type_identity_t<Network<Device>>& network, const Dataset& data,
+          std::type_identity_t<AnyOptimizerOn<Device>> optimizer, const FitOptions& options = {},
+          Device device = Device()) {
+  return options.ranks.together(
+      [&] { return fit_on_rank(network, data, std::move(optimizer), options, std::move(device)); });
 }
 
 }  // namespace troupe

@@ -28,7 +28,7 @@ Model fit_twice(const std::type_identity_t<Network<Device>>& network, const Data
     return next = options.on_epoch ? options.on_epoch(report) : Next::go_on;
   };
   Model model = fit(network, data, optimizer, first, device.another());
-  if (best_epoch == 0 || next == Next::stop) return model;
+  if (best_epoch == 0 || options.ranks.any(next == Next::stop)) return model;
 
   FitOptions second = options;
   second.epochs =

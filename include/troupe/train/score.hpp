@@ -17,9 +17,10 @@ struct Score {
   double accuracy = 0;
 };
 
-/// Scores a model on a subset of the data that it was trained on. If an output overflows, the
-/// loss is infinite.
-inline Score score(const Model& model, const Dataset& data, Workspace& workspace) {
+/// Scores a `Model` or a `SpreadModel` on a subset of the data that it was trained on. If an output
+/// overflows, the loss is infinite.
+template <class AnyModel = Model>
+Score score(const AnyModel& model, const Dataset& data, Workspace& workspace) {
   constexpr Index block = 512;
   Matrix x(std::min(block, data.size()), data.features());
   Matrix predictions(x.rows(), data.outputs());

@@ -2,6 +2,7 @@
 
 // Where a run stands, as plain values. troupe/io/checkpoint.hpp keeps them in a file.
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -24,6 +25,26 @@ struct TrainerState {
   Index rows = 0;
   double loss = 0;
 };
+
+/// Throws unless a state suits a trainer with parameters of these sizes and that many slots.
+inline void expect_fits(const TrainerState& state, const std::vector<ConstView>& sizes, int slots) {
+  constexpr const char* name = "Trainer::restore";
+  const auto least = std::min<std::int64_t>({state.steps, state.epochs, state.rows});
+  expect(least >= 0, name, "a count", least, "0 or more");
+  if (state.parameters.size() != sizes.size()) {
+    fail(name, "there are ", state.parameters.size(), " parameters; expected ", sizes.size());
+  }
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const std::vector<Tensor>& tensors = state.parameters[i];
+    if (std::ssize(tensors) != 1 + slots) {
+      fail(name, "a parameter has ", tensors.size(), " tensors; expected ", 1 + slots);
+    }
+    const ConstView own = sizes[i];
+    for (const Tensor& tensor : tensors) {
+      expect_tensor(name, "parameter", tensor.view(), own.members, own.rows, own.cols);
+    }
+  }
+}
 
 struct EpochReport {
   /// From 1.

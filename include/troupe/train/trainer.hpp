@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -10,22 +9,11 @@
 #include "troupe/combiners/ensemble.hpp"
 #include "troupe/model.hpp"
 #include "troupe/optimizers/optimizer.hpp"
-#include "troupe/train/state.hpp"
+#include "troupe/train/spread.hpp"
 #include "troupe/train/targets.hpp"
+#include "troupe/train/trainer_options.hpp"
 
 namespace troupe {
-
-struct TrainerOptions {
-  /// How many epochs are planned. Bagging sets its averaging interval by it.
-  int epochs = 20;
-  Index batch = 100;
-  std::uint64_t seed = 0;
-  Initialization initialization = Initialization::fan_in;
-  /// Limits the Euclidean norm of the whole gradient. It must then be stored, which is slower.
-  std::optional<float> clip{};
-  /// The share of a label's probability that is spread evenly over all classes.
-  float label_smoothing = 0;
-};
 
 [[noreturn]] inline void diverged(const char* what, std::int64_t step) {
   fail("Trainer", "training diverged: ", what, " is not finite at step ", step,
@@ -48,10 +36,12 @@ class Trainer {
       : device_(std::move(device)),
         data_(std::move(data)),
         optimizer_(std::move(optimizer)),
-        options_(checked(options, data_)),
+        options_(checked<Device>(std::move(options), data_)),
+        spread_(options_.ranks, network.members),
         targets_(training_targets(data_)),
         built_(measure_and_build(network)) {
     device_.load(data_.inputs().view(), data_.inputs().scale(), view_of(targets_.values));
+    if (!spread_.alone()) expect_same_on_all_ranks();
   }
 
   /// Starts an epoch that uses every row once, in a new random order.
@@ -73,7 +63,8 @@ class Trainer {
   Index steps_per_epoch() const { return divide_up(data_.size(), options_.batch); }
   Index steps_left() const { return divide_up(rows_left_, options_.batch); }
 
-  /// Trains on the epoch's next batch. It allocates nothing, and does not wait for the device.
+  /// Trains on the epoch's next batch. It does not wait for the device, and on one rank it
+  /// allocates nothing.
   void step(float rate) {
     expect_not_negative("Trainer::step", "the rate", rate);
     const Index rows = next_rows();
@@ -111,8 +102,11 @@ class Trainer {
     return device_.rehearse([&] { differentiate(rows, nullptr); }).loss / static_cast<double>(rows);
   }
 
-  /// The network as it stands, folded for prediction.
-  Model model() {
+  /// The network as it stands, folded for prediction. Only rank 0 gets all members.
+  Model model() { return spread_.gather(parts()); }
+
+  /// The same with this rank's members alone.
+  ModelParts parts() {
     Combination combination{data_.task(), trained_in_};
     built_.combiner.fold(device_, combination);
     ModelParts parts{.task = data_.task(),
@@ -125,27 +119,30 @@ class Trainer {
                      .image = data_.inputs().image()};
     built_.members.fold(device_, parts.members);
     if (!all_finite(parts)) diverged("a weight", steps_);
-    return Model(std::move(parts));
+    return parts;
   }
 
-  /// A copy of where training stands, between any two steps. Throws if it has diverged.
+  /// A copy of where training stands, between any two steps. Throws if it has diverged. Only rank 0
+  /// gets all members.
   TrainerState state() {
-    TrainerState state{{}, steps_, epochs_, resumed_rows_, resumed_loss_};
+    TrainerState state{tensors(), steps_, epochs_, resumed_rows_, resumed_loss_};
     if (rows_done() > 0) state.rows = rows_done(), state.loss = summed_loss();
-    for (const Panels& matrix : ledger_.matrices) {
-      std::vector<Tensor>& tensors = state.parameters.emplace_back();
-      for (int slot = 0; slot <= optimizer_.slots; ++slot) {
-        tensors.push_back(snapshot(device_, ledger_.arena.slot_of(matrix, slot)));
-      }
+    for (const std::vector<Tensor>& tensors : state.parameters) {
       if (!all_finite(tensors[0])) diverged("a weight", steps_);
     }
+    spread_.gather(state, built_.member_matrices);
     return state;
   }
 
   /// Takes on the state of a trainer like this one. If that was inside an epoch, the next
-  /// `start_epoch` leaves out the rows that were done.
-  void restore(const TrainerState& state) {
-    expect_fits(state);
+  /// `start_epoch` leaves out the rows that were done. All ranks take on rank 0's.
+  void restore(TrainerState state) {
+    if (options_.ranks.leads()) {
+      expect_fits(state, whole_sizes(), optimizer_.slots);
+    } else {
+      state.parameters = tensors();
+    }
+    spread_.scatter(state, built_.member_matrices);
     for (std::size_t i = 0; i < state.parameters.size(); ++i) {
       for (Index slot = 0; const Tensor& tensor : state.parameters[i]) {
         device_.upload(tensor.view(), ledger_.arena.slot_of(ledger_.matrices[i], slot++));
@@ -170,6 +167,15 @@ class Trainer {
 
   /// In the device's memory, in the order in which the members and then the combiner made them.
   const std::vector<Parameter>& parameters() const { return ledger_.parameters; }
+
+  /// How many values are learned, on all ranks together.
+  Index parameter_count() const {
+    Index count = 0;
+    for (const ConstView& sizes : whole_sizes()) count += sizes.size();
+    return count;
+  }
+
+  const Spread& spread() const { return spread_; }
   Device& device() { return device_; }
   float rate() const { return optimizer_.rate; }
   std::int64_t steps() const { return steps_; }
@@ -177,18 +183,19 @@ class Trainer {
  private:
   struct Built {
     typename Network<Device>::Member members;
+    /// How many of the ledger's matrices are theirs.
+    std::size_t member_matrices;
     typename AnyCombinerOn<Device>::Trainable combiner;
     View x, targets, f, df, losses;
   };
 
-  static TrainerOptions checked(TrainerOptions options, const Dataset& data) {
-    expect_size("Trainer", "the number of rows", data.size());
-    expect_size("Trainer", "epochs", options.epochs);
-    expect_size("Trainer", "batch", options.batch);
-    if (options.clip) expect_positive("Trainer", "clip", *options.clip);
-    expect_below_one("Trainer", "label_smoothing", options.label_smoothing);
-    options.batch = std::min(options.batch, data.size());
-    return options;
+  void expect_same_on_all_ranks() const {
+    const Ranks& ranks = options_.ranks;
+    expect_same_data("Trainer", ranks, data_);
+    ranks.expect_same(
+        "Trainer", "options",
+        message(parameter_count(), " parameters, epochs ", options_.epochs, ", batch ",
+                options_.batch, ", rate ", rate(), " and seed ", options_.seed));
   }
 
   Built measure_and_build(const Network<Device>& network) {
@@ -199,16 +206,17 @@ class Trainer {
 
   Built build(const Network<Device>& network) {
     const Plan plan{data_.task(), options_.batch, options_.epochs, options_.initialization};
-    Builder<Device> root(device_, ledger_, plan, 1, stream_for(Purpose::network, options_.seed));
-    auto for_members = root.branch(network.members);
+    Builder<Device> root(device_, ledger_, plan, {}, stream_for(Purpose::network, options_.seed));
+    auto for_members = root.branch(spread_.range());
     const Shape input{1, data_.features(), data_.inputs().image()};
     auto members = network.build_member(for_members, input, data_.outputs());
-    const Shape output = members.shape;
+    const Shape output{network.members, members.shape.width};
     const auto another = [&](Builder<Device>& builder, Index outputs) {
       auto alone = builder.branch(1);
       return network.build_member(alone, input, outputs);
     };
     return {.members = std::move(members),
+            .member_matrices = ledger_.matrices.size(),
             .combiner = network.combiner.build(root, {input, output, another}),
             .x = root.batch(input),
             .targets = root.batch({1, targets_.values.cols()}),
@@ -223,11 +231,14 @@ class Trainer {
     const Loss objective{data_.task(), options_.label_smoothing};
     Pass<Device> pass{device_,     rows, epochs_, objective, targets, built_.losses.top(rows),
                       fused_update};
+    const View f = pass(built_.f);
+    const View df = pass(built_.df);
     device_.gather(x, targets);
-    built_.members.forward(pass, x, pass(built_.f));
-    built_.combiner.train(pass, x, pass(built_.f), pass(built_.df));
+    built_.members.forward(pass, x, spread_.own(f));
+    spread_.exchange(f);
+    built_.combiner.train(pass, x, f, df);
     device_.tally(pass.losses);
-    built_.members.backward(pass, x, pass(built_.f), pass(built_.df), View{});
+    built_.members.backward(pass, x, spread_.own(f), spread_.own(df), View{});
   }
 
   /// A loop that leaves out `finish_epoch` would otherwise repeat one order and never average.
@@ -256,24 +267,24 @@ class Trainer {
     return tally.loss;
   }
 
-  void expect_fits(const TrainerState& state) const {
-    constexpr const char* name = "Trainer::restore";
-    const auto least = std::min<std::int64_t>({state.steps, state.epochs, state.rows});
-    expect(least >= 0, name, "a count", least, "0 or more");
-    if (state.parameters.size() != ledger_.matrices.size()) {
-      fail(name, "there are ", state.parameters.size(), " parameters; expected ",
-           ledger_.matrices.size());
-    }
-    for (std::size_t i = 0; i < state.parameters.size(); ++i) {
-      const std::vector<Tensor>& tensors = state.parameters[i];
-      if (std::ssize(tensors) != 1 + optimizer_.slots) {
-        fail(name, "a parameter has ", tensors.size(), " tensors; expected ", 1 + optimizer_.slots);
-      }
-      const View own = ledger_.matrices[i].whole;
-      for (const Tensor& tensor : tensors) {
-        expect_tensor(name, "parameter", tensor.view(), own.members, own.rows, own.cols);
+  std::vector<std::vector<Tensor>> tensors() {
+    std::vector<std::vector<Tensor>> all;
+    for (const Panels& matrix : ledger_.matrices) {
+      all.emplace_back();
+      for (int slot = 0; slot <= optimizer_.slots; ++slot) {
+        all.back().push_back(snapshot(device_, ledger_.arena.slot_of(matrix, slot)));
       }
     }
+    return all;
+  }
+
+  /// The sizes of the ledger's matrices, with the other ranks' members.
+  std::vector<ConstView> whole_sizes() const {
+    std::vector<ConstView> sizes;
+    sizes.reserve(ledger_.matrices.size());
+    for (const Panels& matrix : ledger_.matrices) sizes.push_back(matrix.whole);
+    for (std::size_t i = 0; i < built_.member_matrices; ++i) sizes[i].members = spread_.range().of;
+    return sizes;
   }
 
   Index next_rows() const {
@@ -285,6 +296,7 @@ class Trainer {
   Dataset data_;
   AnyOptimizerOn<Device> optimizer_;
   TrainerOptions options_;
+  Spread spread_;
   TrainingTargets targets_;
   Ledger<Device> ledger_;
   Built built_;
