@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "troupe/analysis/attempt.hpp"
+#include "troupe/analysis/dealer.hpp"
 #include "troupe/analysis/grid.hpp"
 
 namespace troupe {
@@ -19,13 +20,16 @@ struct ResultStore {
 };
 
 struct CompareOptions {
-  /// 0 means as many as this process can keep running.
+  /// 0 means as many as this process can keep running, beside its machine's other ranks.
   int threads = 0;
   ResultStore store{};
   /// Called before the first run, with how many the store held and how many there are.
   std::function<void(Index found, Index runs)> on_start{};
   /// Called as each run ends, on any thread but one call at a time.
   std::function<void(const Run&)> on_run{};
+  /// Deals the runs to processes, which all call `compare` alike and get its result. Only rank 0
+  /// uses the store and the callbacks.
+  Ranks ranks{};
 };
 
 /// The data for a seed, which may decide how it is split.
@@ -47,9 +51,8 @@ inline void schedule(std::vector<std::size_t>& pending, const std::vector<Trial>
 /// Runs the trials that `next` names until it names none, and hands each outcome to `finished`.
 /// Both are called by one thread at a time.
 inline void work_through(const std::vector<Trial>& trials, const Problems& problems,
-                         const Fitter& fitter, int workers, int threads_each,
-                         const std::function<std::optional<std::size_t>()>& next,
-                         const std::function<void(std::size_t, Outcome)>& finished) {
+                         const Fitter& fitter, int workers, int threads_each, const Queue& next,
+                         const Finished& finished) {
   std::mutex mutex;
   std::exception_ptr error;
   std::shared_ptr<const Problem> latest;
@@ -80,27 +83,74 @@ inline void work_through(const std::vector<Trial>& trials, const Problems& probl
   if (error) std::rethrow_exception(error);
 }
 
-}  // namespace comparing
+/// The same with the trials dealt to ranks. `finished` hears of them all, on the calling thread.
+inline void work_together(const Ranks& ranks, const std::vector<Trial>& trials,
+                          const Problems& problems, const Fitter& fitter, int workers,
+                          int threads_each, const Queue& next, const Finished& finished) {
+  Dealer dealer;
+  const auto stoppable = [&](Recipe recipe, const Dataset& data, int threads) {
+    recipe.options.on_step = [&, own = recipe.options.on_step](const Progress& now) {
+      if (dealer.given_up()) fail("compare", "a rank failed");
+      if (own) own(now);
+    };
+    return fitter(recipe, data, threads);
+  };
+  dealer.deal(ranks, next, finished, [&](const Queue& own, const Finished& post) {
+    work_through(trials, problems, stoppable, workers, threads_each, own, post);
+  });
+}
 
-/// Runs every trial that the store lacks. No result depends on the number of threads.
-inline Comparison compare(const std::vector<Trial>& trials, Task task, const Problems& problems,
-                          const Fitter& fitter, const CompareOptions& options = {}) {
-  const int threads = Cpu(options.threads).threads();
-  const ResultStore& store = options.store;
-  Comparison comparison{task};
-  std::vector<std::size_t> pending;
-  for (const auto& [variant, recipe] : trials) {
-    const std::optional<Outcome> found = store.find ? store.find(recipe) : std::nullopt;
-    if (!found) pending.push_back(comparison.runs.size());
-    comparison.runs.push_back({variant, recipe.options.seed, found.value_or(Outcome{})});
+inline void expect_same_grid(const Ranks& ranks, const std::vector<Trial>& trials,
+                             const Problems& problems) {
+  ranks.expect_same("compare", "number of runs", message(trials.size()));
+  if (trials.empty()) return;
+  const Recipe& first = trials[0].recipe;
+  if (first.options.ranks.size() > 1) fail("compare", "the recipe has ranks too; expected none");
+  const Problem problem = problems(first.options.seed);
+  expect_same_data("compare", ranks, problem.training);
+  ranks.expect_same(
+      "compare", "test data",
+      message("inputs that sum to ", std::hexfloat, problem.test_inputs.cast<double>().sum(),
+              " and targets to ", problem.test_targets.sum()));
+}
+
+/// Fills in the outcomes that rank 0's store has, and returns the numbers of the other trials.
+inline std::vector<std::size_t> recall(const std::vector<Trial>& trials,
+                                       const CompareOptions& options, std::vector<Run>& runs) {
+  Letter found;
+  for (std::size_t i = 0; options.ranks.leads() && options.store.find && i < trials.size(); ++i) {
+    if (const auto outcome = options.store.find(trials[i].recipe)) found.add(i, *outcome);
   }
-  if (options.on_start)
+  std::vector<bool> known(trials.size());
+  Letter::open(options.ranks.share(found.bytes())[0], [&](std::size_t i, Outcome outcome) {
+    runs[i].outcome = std::move(outcome), known[i] = true;
+  });
+  std::vector<std::size_t> pending;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    if (!known[i]) pending.push_back(i);
+  }
+  return pending;
+}
+
+/// What `compare` does on each rank.
+inline Comparison on_rank(const std::vector<Trial>& trials, Task task, const Problems& problems,
+                          const Fitter& fitter, const CompareOptions& options) {
+  const Ranks& ranks = options.ranks;
+  const int threads = Cpu(options.threads == 0 ? ranks.threads() : options.threads).threads();
+  if (ranks.size() > 1) expect_same_grid(ranks, trials, problems);
+  Comparison comparison{task};
+  for (const auto& [variant, recipe] : trials) {
+    comparison.runs.push_back({variant, recipe.options.seed});
+  }
+  std::vector<std::size_t> pending = recall(trials, options, comparison.runs);
+  if (options.on_start && ranks.leads())
     options.on_start(Index(trials.size() - pending.size()), Index(trials.size()));
-  comparing::schedule(pending, trials);
+  schedule(pending, trials);
 
   // A run for each core needs no synchronisation. Few runs would leave most cores idle that way.
-  const auto runs = static_cast<int>(pending.size());
+  const auto runs = static_cast<int>(divide_up(std::ssize(pending), ranks.size()));
   const int workers = threads >= 4 * runs ? 1 : std::min(threads, runs);
+  const int threads_each = workers == 1 ? threads : 1;
   auto queued = pending.begin();
   const auto next = [&] {
     return queued == pending.end() ? std::nullopt : std::optional(*queued++);
@@ -108,12 +158,26 @@ inline Comparison compare(const std::vector<Trial>& trials, Task task, const Pro
   const auto finished = [&](std::size_t i, Outcome outcome) {
     Run& run = comparison.runs[i];
     run.outcome = std::move(outcome);
-    if (store.save && run.outcome.failure.empty()) store.save(trials[i].recipe, run);
+    if (!ranks.leads()) return;
+    if (options.store.save && run.outcome.failure.empty())
+      options.store.save(trials[i].recipe, run);
     if (options.on_run) options.on_run(run);
   };
-  comparing::work_through(trials, problems, fitter, workers, workers == 1 ? threads : 1, next,
-                          finished);
+  if (ranks.size() == 1) {
+    work_through(trials, problems, fitter, workers, threads_each, next, finished);
+  } else {
+    work_together(ranks, trials, problems, fitter, workers, threads_each, next, finished);
+  }
   return comparison;
+}
+
+}  // namespace comparing
+
+/// Runs every trial that the store lacks. No result depends on the number of threads or ranks.
+inline Comparison compare(const std::vector<Trial>& trials, Task task, const Problems& problems,
+                          const Fitter& fitter, const CompareOptions& options = {}) {
+  return options.ranks.together(
+      [&] { return comparing::on_rank(trials, task, problems, fitter, options); });
 }
 
 /// Trains on the CPU, and scores every run on the same test rows. It is a template only so that
