@@ -3,7 +3,7 @@
 library_packages=(g++ cmake ninja-build libeigen3-dev)
 command_packages=("${library_packages[@]}" zlib1g-dev nlohmann-json3-dev libcli11-dev libmatio-dev
   libprotozero-dev)
-test_packages=("${command_packages[@]}" catch2 librapidcheck-dev git)
+test_packages=("${command_packages[@]}" catch2 librapidcheck-dev git libopenmpi-dev openmpi-bin)
 
 # Each compiler takes up to 2 GB, and Ninja would start more of them than there are cores.
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}

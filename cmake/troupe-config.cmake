@@ -1,4 +1,5 @@
-# find_package(troupe [COMPONENTS io mat onnx cuda]). troupe::troupe and troupe::native always come.
+# find_package(troupe [COMPONENTS io mat onnx mpi cuda]).
+# troupe::troupe and troupe::native always come.
 
 include(CMakeFindDependencyMacro)
 include(${CMAKE_CURRENT_LIST_DIR}/find_eigen.cmake)
@@ -8,6 +9,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/troupe-core.cmake)
 set(troupe_io_needs ZLIB nlohmann_json)
 set(troupe_mat_needs matio)
 set(troupe_onnx_needs protozero)
+set(troupe_mpi_needs MPI)
 set(troupe_cuda_needs CUDAToolkit)
 
 foreach(troupe_part IN LISTS troupe_FIND_COMPONENTS)

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "troupe/core/ranks.hpp"
 #include "troupe/io/table/format.hpp"
 #include "troupe/train/variant.hpp"
 
@@ -20,6 +21,7 @@ struct DataOptions {
 struct DeviceOptions {
   std::string name = "cpu";
   int threads = 0;
+  Ranks ranks{};
 };
 
 struct RecipeOptions {

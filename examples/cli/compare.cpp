@@ -108,8 +108,10 @@ void compare(const Options& given) {
   const Device device(given.device);
   const Options options = completed(given);
   const auto inputs = training_inputs(options);
-  expect_output("--checkpoint", *options.checkpoint, inputs);
-  expect_pages(options, inputs);
+  if (!follows) {
+    expect_output("--checkpoint", *options.checkpoint, inputs);
+    expect_pages(options, inputs);
+  }
   const Source source = read_source(options);
   const std::vector<Trial> trials = trials_of(options.recipe.grid, source.recipe, source.task);
   expect_applies(options.recipe, trials);
@@ -125,10 +127,14 @@ void compare(const Options& given) {
   };
   CompareOptions how{// A GPU takes one run at a time.
                      .threads = options.device.name == "cuda" ? 1 : options.device.threads,
-                     .store = results_file(*options.checkpoint, problems(0),
-                                           TROUPE_VERSION + options.device.name)};
+                     .ranks = options.device.ranks};
+  if (!follows) {
+    how.store =
+        results_file(*options.checkpoint, problems(0), TROUPE_VERSION + options.device.name);
+  }
   report_progress(how, *options.checkpoint, trials, source.task);
   const Comparison comparison = troupe::compare(trials, source.task, problems, fitter, how);
+  if (follows) return;
 
   const auto has_failed = [](const Run& run) { return !run.outcome.failure.empty(); };
   const Index failed = std::ranges::count_if(comparison.runs, has_failed);

@@ -51,7 +51,7 @@ class Interruption {
   }
 
   static inline std::atomic<Clock::time_point> first_time{};
-  static inline std::atomic<int> first_number = 0;
+  static inline std::atomic<int> first_number = SIGTERM;
 };
 
 }  // namespace troupe::cli

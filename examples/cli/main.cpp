@@ -8,6 +8,7 @@
 
 #include "commands.hpp"
 #include "interruption.hpp"
+#include "launch.hpp"
 #include "output.hpp"
 
 namespace troupe::cli {
@@ -272,8 +273,9 @@ void add_commands(CLI::App& app, Options& options) {
   comparing->add_flag("--csv", options.csv, "Print a row for each run")->excludes("--json");
 }
 
-void run(int count, char** arguments) {
+void run(int count, char** arguments, const Ranks& ranks) {
   Options options;
+  options.device = {.threads = ranks.threads(), .ranks = ranks};
   CLI::App app("Trains small neural ensembles, fast.", "troupe");
   app.footer(examples)->require_subcommand(0, 1);
   app.set_version_flag("--version", version());
@@ -290,16 +292,12 @@ void run(int count, char** arguments) {
   }
 }
 
-}  // namespace
-}  // namespace troupe::cli
-
-int main(int count, char** arguments) {
-  using troupe::cli::notice;
-  // A file that outgrows its limit is then a failed write, which we report and clean up after.
-  std::signal(SIGXFSZ, SIG_IGN);
+/// Returns the exit status. Rank 0 tells of a failure on any rank, before the others can end.
+int run_and_tell(int count, char** arguments) {
+  Ranks ranks;
   try {
-    troupe::cli::run(count, arguments);
-    troupe::cli::Interruption::pass_on();
+    ranks = join_ranks(count > 1 ? arguments[1] : "");
+    ranks.together([&] { run(count, arguments, ranks); });
     return 0;
   } catch (const CLI::ParseError& error) {
     notice("troupe: ", error.what(), "; see --help");
@@ -309,6 +307,18 @@ int main(int count, char** arguments) {
   } catch (const std::exception& error) {
     notice("troupe: ", error.what());
   }
-  troupe::cli::Interruption::pass_on();
   return 1;
+}
+
+}  // namespace
+}  // namespace troupe::cli
+
+int main(int count, char** arguments) {
+  // A file that outgrows its limit is then a failed write, which we report and clean up after.
+  std::signal(SIGXFSZ, SIG_IGN);
+  const int status = troupe::cli::run_and_tell(count, arguments);
+  // The job ends as rank 0 does.
+  if (troupe::cli::follows) return 0;
+  troupe::cli::Interruption::pass_on();
+  return status;
 }

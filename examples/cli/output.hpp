@@ -18,7 +18,11 @@ using formatting::fixed;
 using formatting::joined;
 using formatting::percent;
 
+/// Whether this is a rank other than 0, which prints nothing and writes no file.
+inline bool follows = false;
+
 inline void print(std::string_view text) {
+  if (follows) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail("standard output", "cannot be written: ", std::strerror(errno));
   }
@@ -33,7 +37,7 @@ inline std::string printable(std::string text) {
 /// One line for people.
 template <class... Parts>
 void notice(const Parts&... parts) {
-  std::fputs((printable(message(parts...)) + '\n').c_str(), stderr);
+  if (!follows) std::fputs((printable(message(parts...)) + '\n').c_str(), stderr);
 }
 
 }  // namespace troupe::cli

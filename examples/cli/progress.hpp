@@ -75,7 +75,7 @@ class ProgressBar {
   }
 
   double start_;
-  bool live_ = on_terminal();
+  bool live_ = !follows && on_terminal();
   Stopwatch watch_;
   double next_draw_ = 0;
   double done_ = 0;

@@ -54,12 +54,14 @@ Run fit_with_progress(Recipe recipe, const TrainingData& data, const Device& dev
                       const Options& options) {
   std::optional<ProgressBar> bar;
   Run run;
+  const Ranks& ranks = recipe.options.ranks = options.device.ranks;
   std::optional<Interruption> interruption;
   if (options.checkpoint) {
     recipe.options.checkpoint = open_checkpoint(options, Interruption::asked);
     interruption.emplace();
   }
   recipe.options.on_step = [&](const Progress& now) {
+    if (interruption && ranks.any(Interruption::asked)) Interruption::asked = true;
     const double done = metrics::ratio(now.step, now.steps);
     if (!bar || now.step == 0) {
       bar.emplace(done);
@@ -132,14 +134,17 @@ void report_test(Report& report, const Model& model, const Results& results) {
 void train(const Options& options) {
   const Device device(options.device);
   const auto inputs = training_inputs(options);
-  expect_out(options, inputs);
-  expect_pages(options, inputs);
+  if (!follows) {
+    expect_out(options, inputs);
+    expect_pages(options, inputs);
+  }
   Source source = read_source(options);
   const Recipe recipe = only_variant(options.recipe, source.recipe, source.task);
   // Letting go of the source frees its table.
   const TrainingData data = std::exchange(source.for_seed, {})(recipe.options.seed);
   announce(options.recipe.name, recipe, data.training);
   const Run run = fit_with_progress(recipe, data, device, options);
+  if (follows) return;
   const Model& model = *run.model;
   const std::string path = save_model(model, options.out);
 
