@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[1]
 # level that do not include it back. A file belongs to the nearest entry, and must have one.
 LEVELS = {
     "core": ["include/troupe/core"],
-    "devices": ["include/troupe/cpu", "include/troupe/kwta.hpp", "cuda"],
+    "devices": ["include/troupe/cpu", "include/troupe/kwta.hpp", "include/troupe/mpi.hpp", "cuda"],
     "policies and data": [
         "include/troupe/combiners",
         "include/troupe/data",
