@@ -138,6 +138,20 @@ TEST_CASE("kWTA as a device call matches the CPU on ties and NaN") {
   CHECK(disagreement(compete) == 0);
 }
 
+TEST_CASE("The device has scratch for kWTA in place on a very wide row, also inside a step") {
+  const LargerGpu larger;
+  const auto compete = [](auto desk) {
+    const View x = desk.batch(1, 1, 1'100'000);
+    const std::vector<int> order{0};
+    desk.device.start_epoch(order);
+    desk.device.step(1, 0, [&] { desk.device.kwta(x, x, {}, 1000); });
+    return desk.contents();
+  };
+  const std::vector<float> expected = compete(Desk(Cpu(1)));
+  // One more sets the step's position.
+  CHECK(launches(9, [&] { CHECK(same_bits(compete(Desk(Cuda())), expected)); }));
+}
+
 TEST_CASE("Softmax and the losses on CUDA match the CPU") {
   const Size size = GENERATE(Size{1, 1, 2}, Size{3, 5, 7}, Size{35, 2, 3}, Size{2, 3, 77});
   const Loss objective = GENERATE(Loss{}, Loss{.smoothing = 0.2F}, Loss{Task::regression});

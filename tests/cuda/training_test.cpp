@@ -228,9 +228,24 @@ TEST_CASE("Without a GPU, Cuda says so") {
   harness::has_device = true;
 }
 
+TEST_CASE("Both runs of fit_twice have the caller's device options") {
+  std::vector<long> products;
+  FitOptions options{.epochs = 1, .validation = 0.2};
+  options.on_epoch = [&](const EpochReport& /*report*/) {
+    products.push_back(std::exchange(harness::tally.products, 0));
+    return Next::go_on;
+  };
+  harness::tally.products = 0;
+  // Products this small go to cuBLAS only if the options say so.
+  fit_twice(Sequential{Dense{4}}, clouds(20, 5, 3), Sgd{}, options, 1, Cuda(all_cublas));
+  REQUIRE(products.size() == 2);
+  CHECK(products[0] > 0);
+  CHECK(products[1] > 0);
+}
+
 TEST_CASE("An epoch neither waits nor allocates, and more members need no more launches") {
   const CudaOptions options = GENERATE(CudaOptions{}, all_cublas);
-  const auto launches = [&](Index members) {
+  const auto launched = [&](Index members) {
     auto trainer = trainer_on(Cuda(options), {.combiner = delayed_kwta,
                                               .data = clouds(37, 5, 4),
                                               .options = {.batch = 2},
@@ -243,8 +258,8 @@ TEST_CASE("An epoch neither waits nor allocates, and more members need no more l
     trainer.finish_epoch();
     return harness::tally.kernels + harness::tally.products - before.kernels - before.products;
   };
-  const long few = launches(2);
-  CHECK(launches(9) == few);
+  const long few = launched(2);
+  CHECK(launched(9) == few);
   // The batch, the row tasks, the sums and the update, and at most one more to set the position.
   if (options.cublas_from > 0) CHECK(few <= 5 * 19);
 }
