@@ -142,7 +142,7 @@ class Bench {
     });
   }
 
-  test::Owned<cudaStream_t> stream_ = test::make_stream();
+  cuda::Owned<cudaStream_t> stream_ = cuda::new_stream();
   test::DeviceArray<float> x_{std::vector<float>(most_values)};
   test::DeviceArray<float> y_{std::vector<float>(most_values)};
   test::DeviceArray<unsigned char> mask_{std::vector<unsigned char>(most_values)};

@@ -1,14 +1,9 @@
 #pragma once
 
 #include "blas.hpp"
+#include "troupe/cuda/streams.hpp"
 
 namespace troupe::cuda {
-
-inline Owned<cudaStream_t> new_stream() {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
-  return {stream, cudaStreamDestroy};
-}
 
 /// A second stream, for work that may run beside that of the first. A graph records both.
 class Branch {
@@ -18,24 +13,13 @@ class Branch {
   /// Runs `aside(stream, blas)` and `meanwhile()`, which uses `trunk`, side by side.
   template <class Aside, class Meanwhile>
   void beside(cudaStream_t trunk, const Aside& aside, const Meanwhile& meanwhile) const {
-    follow(stream_.get(), trunk);
+    follow(stream_.get(), trunk, event_.get());
     aside(stream_.get(), blas_);
     meanwhile();
-    follow(trunk, stream_.get());
+    follow(trunk, stream_.get(), event_.get());
   }
 
  private:
-  static Owned<cudaEvent_t> new_event() {
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
-    return {event, cudaEventDestroy};
-  }
-
-  void follow(cudaStream_t later, cudaStream_t earlier) const {
-    check(cudaEventRecord(event_.get(), earlier), "cudaEventRecord");
-    check(cudaStreamWaitEvent(later, event_.get(), 0), "cudaStreamWaitEvent");
-  }
-
   Owned<cudaStream_t> stream_ = new_stream();
   Owned<cudaEvent_t> event_ = new_event();
   Blas blas_;

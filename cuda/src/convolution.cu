@@ -24,9 +24,9 @@ bool suits_winograd(const Window& window) {
          std::min(output.height, output.width) >= 3;
 }
 
-/// Matrices without gaps, and as yet without memory.
-View packed(Index count, Index rows, Index cols) {
-  return {nullptr, count, rows, cols, rows * cols, cols};
+/// Matrices without gaps.
+View packed(Index count, Index rows, Index cols, float* data = nullptr) {
+  return {data, count, rows, cols, rows * cols, cols};
 }
 
 /// Gives each its own part of the scratch memory.
@@ -91,9 +91,8 @@ struct Layout {
   }
 
   View in_slabs(const Planes& planes) const {
-    View view = packed(planes.all.members * slabs, planes.all.rows / slabs, planes.all.cols);
-    view.data = planes.all.data;
-    return view;
+    const View all = planes.all;
+    return packed(all.members * slabs, all.rows / slabs, all.cols, all.data);
   }
 
  private:
@@ -105,9 +104,7 @@ struct Layout {
 
 /// `rows` packed matrices for each of `members`, each as one row.
 View flattened(View matrices, Index members, Index rows) {
-  View view = packed(members, rows, matrices.rows * matrices.cols);
-  view.data = matrices.data;
-  return view;
+  return packed(members, rows, matrices.rows * matrices.cols, matrices.data);
 }
 
 }  // namespace

@@ -68,11 +68,10 @@ struct Place {
     col = static_cast<int>(tile % tiling.col_tiles) * tile_cols;
   }
 
-  __device__ static int lane() { return static_cast<int>(threadIdx.x % warp_size); }
-  __device__ static int crew() { return lane() / crew_size; }
+  __device__ static int crew() { return lane_index() / crew_size; }
   /// Where the thread's first fours are in the tile.
-  __device__ static int own_row() { return lane() % crew_size / col_lanes * 4; }
-  __device__ static int own_col() { return lane() % col_lanes * 4; }
+  __device__ static int own_row() { return lane_index() % crew_size / col_lanes * 4; }
+  __device__ static int own_col() { return lane_index() % col_lanes * 4; }
 };
 
 /// Carries a round's terms of a tile's rows of `a` or columns of `b`, here called lines, to shared
@@ -118,7 +117,7 @@ class Strip {
         for (int j = 0; j < 4; ++j)
           shared[(4 * j + term(i) / 4) * pitch + line(i)] = held_[i].lane[j];
       } else {
-        held_[i].store(shared + (Place::lane() / across + i * down) * pitch + line(0));
+        held_[i].store(shared + (lane_index() / across + i * down) * pitch + line(0));
       }
     }
   }
@@ -138,11 +137,11 @@ class Strip {
 
   // Where a thread's i-th load starts.
   __device__ static int line(int i) {
-    return terms_adjacent ? Place::lane() / across + i * down : Place::lane() % across * 4;
+    return terms_adjacent ? lane_index() / across + i * down : lane_index() % across * 4;
   }
   __device__ static int term(int i) {
-    const int row = Place::lane() / across;
-    return terms_adjacent ? Place::lane() % across * 4 : row % 4 * 4 + row / 4 + i * down / 4;
+    const int row = lane_index() / across;
+    return terms_adjacent ? lane_index() % across * 4 : row % 4 * 4 + row / 4 + i * down / 4;
   }
 
   __device__ const float* from(int i, int first) const {
@@ -201,7 +200,7 @@ __device__ void sum_terms(const Tiling& tiling, Place place, Four* shared) {
 #pragma unroll
   for (int i = 0; i < thread_fours; ++i) {
     const Four four = Four::of([&](int j) { return sums[i / 2][i % 2 * 4 + j]; });
-    four.store(shared[i * warp_size + Place::lane()].lane);
+    four.store(shared[i * warp_size + lane_index()].lane);
   }
 }
 
@@ -219,7 +218,7 @@ __device__ void finish(const Tiling& tiling, Place place, const Four* shared) {
       bias = Four::of([from = tiling.bias.row(place.member, 0) + c](int j) { return from[j]; });
     }
     Four sum{};
-    const Four* shares = shared + i * warp_size + Place::lane() % crew_size;
+    const Four* shares = shared + i * warp_size + lane_index() % crew_size;
 #pragma unroll 2
     for (int warp = 0; warp < warps; ++warp) {
       for (int crew = 0; crew < warp_crews; ++crew) {

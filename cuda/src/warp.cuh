@@ -23,7 +23,7 @@ __device__ T sum_of_lanes(T value, int lanes = warp_size) {
 
 inline constexpr std::size_t block_sum_bytes = warp_size * sizeof(double);
 
-/// Once in a kernel, which needs `block_sum_bytes` of shared memory for it.
+/// Needs `block_sum_bytes` of shared memory, and a barrier before it is called again.
 __device__ inline double sum_of_block(double value) {
   auto* sums = shared_memory<double>();
   const unsigned lane = threadIdx.x % warp_size;

@@ -36,14 +36,10 @@ __global__ void hand_on(int* out, unsigned distance, bool barrier) {
 
 __global__ void use_warp(int* out) {
   const int lane = static_cast<int>(threadIdx.x);
-  const std::array results{
-      __shfl_sync(whole_warp, lane, 3, 8),
-      __shfl_up_sync(whole_warp, lane, 2, 16),
-      __shfl_down_sync(whole_warp, lane, 2, 16),
-      __shfl_xor_sync(whole_warp, lane, 5),
-      static_cast<int>(__ballot_sync(lane < 16 ? 0xffffU : 0xffff0000U, lane % 4 == 0)),
-      __any_sync(whole_warp, lane == 7) + __all_sync(whole_warp, lane != 7),
-      __syncthreads_count(lane < 5)};
+  const std::array results{__shfl_sync(whole_warp, lane, 3, 8),
+                           __shfl_up_sync(whole_warp, lane, 2, 16),
+                           __shfl_xor_sync(whole_warp, lane, 5), __all_sync(whole_warp, lane != 7),
+                           __all_sync(lane < 16 ? 0xffffU : 0xffff0000U, lane != 20)};
   if (lane == 15) std::copy(results.begin(), results.end(), out);
 }
 
@@ -75,18 +71,6 @@ __global__ void add(int* sum, int frozen, const int* live) { *sum += frozen + *l
 
 __global__ void idle() {}
 
-Owned<cudaEvent_t> make_event() {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
-  return {event, cudaEventDestroy};
-}
-
-void follow(cudaStream_t follower, cudaStream_t leader) {
-  const auto event = make_event();
-  check(cudaEventRecord(event.get(), leader), "cudaEventRecord");
-  check(cudaStreamWaitEvent(follower, event.get()), "cudaStreamWaitEvent");
-}
-
 /// C = A B or Aᵀ B, for 2 x 2 matrices whose columns are (1, 2), (3, 4) and (5, 6), (7, 8).
 struct Blas {
   cublasHandle_t handle = nullptr;
@@ -102,9 +86,9 @@ struct Blas {
   ~Blas() { cublasDestroy(handle); }
 
   void multiply(cublasOperation_t operation, int lda = 2) const {
-    check(cublasSgemm(handle, operation, CUBLAS_OP_N, 2, 2, 2, &one, a.data(), lda, b.data(), 2,
-                      &zero, c.data(), 2),
-          "cublasSgemm");
+    check(cublasSgemmStridedBatched(handle, operation, CUBLAS_OP_N, 2, 2, 2, &one, a.data(), lda, 0,
+                                    b.data(), 2, 0, &zero, c.data(), 2, 0, 1),
+          "cublasSgemmStridedBatched");
   }
 
   /// The same as A B, in a batch of two columns.
@@ -134,9 +118,9 @@ TEST_CASE("a kernel is right with its barrier and wrong without") {
 
 TEST_CASE("warp intrinsics, votes and atomics give what CUDA documents") {
   in_every_order([] {
-    const DeviceArray<int> out(Ints(7));
+    const DeviceArray<int> out(Ints(5));
     launch(use_warp, 1, 32, 0, nullptr, out.data());
-    CHECK(out.read() == Ints{11, 13, 15, 10, 0x1111, 1, 5});
+    CHECK(out.read() == Ints{11, 13, 10, 0, 1});
     const DeviceArray<int> counts(Ints(6));
     launch(count_threads, {5, 2}, {7, 2, 3}, 0, nullptr, counts.data());
     CHECK(counts.read() == Ints(6, 5 * 7 * 2));
@@ -162,10 +146,7 @@ TEST_CASE("launches keep to the device's limits") {
 }
 
 TEST_CASE("fresh device memory and each block's shared memory are poisoned") {
-  float* memory = nullptr;
-  check(cudaMalloc(&memory, sizeof(float)), "cudaMalloc");
-  const Owned<void*> owned(memory, cudaFree);
-  CHECK(std::isnan(*memory));
+  CHECK(std::isnan(*Memory(sizeof(float)).as<float>()));
   const DeviceArray<float> out(Floats(2));
   launch(read_then_write_shared, 2, 1, sizeof(float), nullptr, out.data());
   for (const float value : out.read()) CHECK(std::isnan(value));
@@ -183,7 +164,7 @@ TEST_CASE("copies stay inside an allocation and on the side they name") {
 }
 
 TEST_CASE("a graph freezes arguments but reads device memory afresh") {
-  const auto stream = make_stream();
+  const auto stream = new_stream();
   const DeviceArray<int> sum(Ints{0});
   const DeviceArray<int> live(Ints{0});
   int step = 1;
@@ -198,7 +179,7 @@ TEST_CASE("a graph freezes arguments but reads device memory afresh") {
 }
 
 TEST_CASE("allocating, waiting or using another stream spoils a capture") {
-  const auto stream = make_stream();
+  const auto stream = new_stream();
   const auto spoils = [&](const auto& call) {
     const auto refused = [&] { CHECK(call() == cudaErrorStreamCaptureUnsupported); };
     CHECK_THROWS_WITH(capture(stream.get(), refused), says("spoiled"));
@@ -208,23 +189,24 @@ TEST_CASE("allocating, waiting or using another stream spoils a capture") {
   spoils([&] { return cudaMalloc(&memory, 4); });
   spoils([&] { return cudaFree(device.data()); });
   spoils([&] { return cudaStreamSynchronize(stream.get()); });
-  spoils([&] { return cudaMemset(device.data(), 0, 4); });
+  spoils([&] { return cudaMemsetAsync(device.data(), 0, 4, nullptr); });
 }
 
 TEST_CASE("a graph's branches keep only the order that events give them") {
-  const auto main = make_stream();
-  const auto side = make_stream();
+  const auto main = new_stream();
+  const auto side = new_stream();
+  const auto event = new_event();
   const auto sums = [&](bool ordered, bool joined) {
     Ints results;
     in_every_order([&] {
       const DeviceArray<int> values(Ints{0, 0, 0});
       int* first = values.data();
       const auto graph = capture(main.get(), [&] {
-        follow(side.get(), main.get());
+        follow(side.get(), main.get(), event.get());
         launch(add, 1, 1, 0, main.get(), first, 1, first + 2);
-        if (ordered) follow(side.get(), main.get());
+        if (ordered) follow(side.get(), main.get(), event.get());
         launch(add, 1, 1, 0, side.get(), first + 1, 0, first);
-        if (joined) follow(main.get(), side.get());
+        if (joined) follow(main.get(), side.get(), event.get());
       });
       check(cudaGraphLaunch(graph.get(), main.get()), "cudaGraphLaunch");
       results.push_back(values.read()[1]);
@@ -243,13 +225,13 @@ TEST_CASE_METHOD(Blas, "products are column-major and check their arguments") {
   CHECK(c.read() == Floats{17, 39, 23, 53});
   multiply_columns(2);
   CHECK(c.read() == Floats{23, 34, 31, 46});
-  CHECK_THROWS_WITH(multiply(CUBLAS_OP_N, 1), "cublasSgemm: lda is 1; expected at least 2");
+  CHECK_THROWS_WITH(multiply(CUBLAS_OP_N, 1), says("lda is 1; expected at least 2"));
   CHECK_THROWS_WITH(multiply(CUBLAS_OP_N, 3), says("a is not 20 bytes of device memory"));
   CHECK_THROWS_WITH(multiply_columns(1), says("overlap"));
 }
 
 TEST_CASE_METHOD(Blas, "a captured product needs a workspace set after the stream") {
-  const auto stream = make_stream();
+  const auto stream = new_stream();
   const DeviceArray<float> workspace(Floats(64));
   check(cublasSetWorkspace(handle, workspace.data(), 256), "cublasSetWorkspace");
   check(cublasSetStream(handle, stream.get()), "cublasSetStream");

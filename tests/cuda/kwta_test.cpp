@@ -161,7 +161,7 @@ TEST_CASE("CUDA kWTA works in place, without a mask, from a graph") {
   const Floats input = layout.awkward_rows();
   const DeviceArray x(input);
   const View view = layout.view(x.data());
-  const auto stream = make_stream();
+  const auto stream = new_stream();
   const auto graph = capture(stream.get(), [&] { cuda::kwta(view, view, {}, 3, stream.get()); });
   CAPTURE(width);
   CHECK(difference(x.read(), input) == -1);
@@ -210,7 +210,7 @@ TEST_CASE("CUDA kWTA on rows in pieces works in place, from a graph that runs ag
   const View view = layout.view(x.data());
   constexpr std::size_t floats = 4 * cuda::split::ledger_floats;
   const DeviceArray scratch(Floats(floats, -1));
-  const auto stream = make_stream();
+  const auto stream = new_stream();
   const auto graph = capture(stream.get(), [&] {
     cuda::split::kwta(view, view, {}, 20'000, 2, {scratch.data(), floats}, stream.get());
   });

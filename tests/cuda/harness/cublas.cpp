@@ -165,14 +165,6 @@ cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_
   });
 }
 
-cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t transa,
-                           cublasOperation_t transb, int m, int n, int k, const float* alpha,
-                           const float* a, int lda, const float* b, int ldb, const float* beta,
-                           float* c, int ldc) {
-  return cublasSgemmStridedBatched(handle, transa, transb, m, n, k, alpha, a, lda, 0, b, ldb, 0,
-                                   beta, c, ldc, 0, 1);
-}
-
 const troupe::cuda::Cublas& troupe::cuda::cublas() {
   static const Cublas functions{cublasCreate,         cublasDestroy,     cublasSetStream,
                                 cublasSetWorkspace,   cublasSetMathMode, cublasSgemmStridedBatched,

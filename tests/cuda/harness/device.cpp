@@ -116,10 +116,6 @@ cudaError_t cudaMemsetAsync(void* memory, int byte, std::size_t bytes, cudaStrea
   });
 }
 
-cudaError_t cudaMemset(void* memory, int byte, std::size_t bytes) {
-  return cudaMemsetAsync(memory, byte, bytes, nullptr);
-}
-
 cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
                               std::size_t from_pitch, std::size_t row_bytes, std::size_t rows,
                               cudaMemcpyKind kind, cudaStream_t stream) {

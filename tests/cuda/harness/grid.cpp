@@ -43,7 +43,6 @@ std::map<const void*, std::size_t> shared_limits;
 const Work* kernel_body = nullptr;
 Thread* current = nullptr;
 LaneValues lane_values;
-int votes = 0;
 
 void run_thread() {
   (*kernel_body)();
@@ -136,7 +135,6 @@ class Block {
   /// Called when no thread can run. Returns false if all have finished.
   bool release_barrier() {
     const Thread& first = *threads_.front();
-    votes = 0;
     for (const Thread* thread : threads_) {
       require(thread->state != Thread::at_warp, cudaErrorLaunchFailure, "divergent warp: lane ",
               thread->lane, " waits on line ", thread->line, " for lanes that never come");
@@ -144,7 +142,6 @@ class Block {
       require(thread->state == first.state && (!waits || thread->line == first.line),
               cudaErrorLaunchFailure, "divergent barrier: not all threads reach line ",
               waits ? thread->line : first.line);
-      votes += thread->value != 0 ? 1 : 0;
     }
     if (first.state == Thread::finished) return false;
     for (Thread* thread : threads_) thread->state = Thread::ready;
@@ -199,10 +196,7 @@ const LaneValues& meet_warp(unsigned mask, std::uint64_t value, int line) {
   return lane_values;
 }
 
-int meet_block(bool vote, int line) {
-  wait(Thread::at_block, 0, vote ? 1 : 0, line);
-  return votes;
-}
+void meet_block(int line) { wait(Thread::at_block, 0, 0, line); }
 
 cudaError_t allow_shared_bytes(const void* kernel, int bytes) {
   return attempt([&] {

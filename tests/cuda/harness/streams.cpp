@@ -97,7 +97,6 @@ cudaError_t cudaDeviceSynchronize() {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) { return cudaDeviceSynchronize(); }
-cudaError_t cudaEventSynchronize(cudaEvent_t /*event*/) { return cudaDeviceSynchronize(); }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
   return attempt([&] { *stream = new CUstream_st; });

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "troupe/cuda/memory.hpp"
+#include "troupe/cuda/streams.hpp"
 
 namespace troupe::test {
 
@@ -47,6 +47,7 @@ struct [[maybe_unused]] LargerGpu {
 #endif
 };
 
+using cuda::new_stream;
 using cuda::Owned;
 
 /// A copy of a vector in device memory.
@@ -83,12 +84,6 @@ class DeviceArray {
   std::size_t size_;
   Owned<void*> memory_{nullptr, cudaFree};
 };
-
-inline Owned<cudaStream_t> make_stream() {
-  cudaStream_t stream = nullptr;
-  cuda::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
-  return {stream, cudaStreamDestroy};
-}
 
 /// The graph of what `queue` puts on `stream`.
 template <class Queue>

@@ -12,6 +12,9 @@ namespace troupe::cuda {
 inline constexpr int warp_size = 32;
 inline constexpr unsigned whole_warp = 0xffffffffU;
 
+__device__ inline int lane_index() { return static_cast<int>(threadIdx.x % warp_size); }
+__device__ inline int warp_index() { return static_cast<int>(threadIdx.x / warp_size); }
+
 /// The shared memory that any GPU gives a block without being asked for more.
 inline constexpr std::size_t default_shared_bytes = std::size_t{48} << 10;
 

@@ -33,13 +33,12 @@ struct dim3 {
 
 inline dim3 threadIdx, blockIdx, blockDim, gridDim;
 
-namespace troupe::harness {
-
 /// Aligned as on a GPU, where a misaligned access faults. Here UBSan reports it.
-template <class T>
-struct alignas(4 * sizeof(T)) Four {
-  T x, y, z, w;
+struct alignas(16) float4 {
+  float x, y, z, w;
 };
+
+namespace troupe::harness {
 
 /// The `value` of lane `source`. One that does not take part gives poison.
 template <class T>
@@ -53,41 +52,20 @@ T shuffle(unsigned mask, T value, unsigned source, int line) {
   return value;
 }
 
-/// The lanes in `mask` whose value is `wanted`.
-inline unsigned lanes_with(const LaneValues& values, unsigned mask, std::uint64_t wanted) {
-  unsigned lanes = 0;
-  for (unsigned i = 0; i < values.size(); ++i) lanes |= (values[i] == wanted ? 1U : 0U) << i;
-  return lanes & mask;
-}
-
 }  // namespace troupe::harness
 
-using float4 = troupe::harness::Four<float>;
-using int4 = troupe::harness::Four<int>;
-using uint4 = troupe::harness::Four<unsigned>;
-using uchar4 = troupe::harness::Four<unsigned char>;
-
-inline void __syncthreads(int line = __builtin_LINE()) { troupe::harness::meet_block(false, line); }
-
-inline int __syncthreads_count(int vote, int line = __builtin_LINE()) {
-  return troupe::harness::meet_block(vote != 0, line);
-}
+inline void __syncthreads(int line = __builtin_LINE()) { troupe::harness::meet_block(line); }
 
 inline void __syncwarp(unsigned mask = ~0U, int line = __builtin_LINE()) {
   troupe::harness::meet_warp(mask, 0, line);
 }
 
-inline unsigned __ballot_sync(unsigned mask, int vote, int line = __builtin_LINE()) {
-  using namespace troupe::harness;
-  return lanes_with(meet_warp(mask, vote != 0 ? 1 : 0, line), mask, 1);
-}
-
-inline int __any_sync(unsigned mask, int vote, int line = __builtin_LINE()) {
-  return __ballot_sync(mask, vote, line) != 0 ? 1 : 0;
-}
-
 inline int __all_sync(unsigned mask, int vote, int line = __builtin_LINE()) {
-  return __ballot_sync(mask, vote, line) == mask ? 1 : 0;
+  const auto& votes = troupe::harness::meet_warp(mask, vote != 0 ? 1 : 0, line);
+  for (unsigned i = 0; i < votes.size(); ++i) {
+    if ((mask >> i & 1U) != 0 && votes[i] == 0) return 0;
+  }
+  return 1;
 }
 
 // A shuffle works within segments of `width` lanes. A lane whose source lies outside keeps its own.
@@ -105,14 +83,6 @@ T __shfl_up_sync(unsigned mask, T value, unsigned by, int width = 32, int line =
 }
 
 template <class T>
-T __shfl_down_sync(unsigned mask, T value, unsigned by, int width = 32,
-                   int line = __builtin_LINE()) {
-  const unsigned lane = troupe::harness::lane();
-  const bool inside = lane % width + by < static_cast<unsigned>(width);
-  return troupe::harness::shuffle(mask, value, inside ? lane + by : lane, line);
-}
-
-template <class T>
 T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32, int line = __builtin_LINE()) {
   const unsigned lane = troupe::harness::lane();
   const unsigned source = lane ^ flip;
@@ -121,28 +91,10 @@ T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32, int line = _
                                   line);
 }
 
-// One fiber runs at a time, so plain arithmetic is atomic and every write is visible.
-
-inline void __threadfence() {}
-
-template <class T>
-T atomicExch(T* address, std::type_identity_t<T> value) {
-  return std::exchange(*address, value);
-}
-
+/// One fiber runs at a time, so plain arithmetic is atomic.
 template <class T>
 T atomicAdd(T* address, std::type_identity_t<T> value) {
-  return atomicExch(address, *address + value);
-}
-
-template <class T>
-T atomicMin(T* address, std::type_identity_t<T> value) {
-  return atomicExch(address, std::min(*address, value));
-}
-
-template <class T>
-T atomicMax(T* address, std::type_identity_t<T> value) {
-  return atomicExch(address, std::max(*address, value));
+  return std::exchange(*address, *address + value);
 }
 
 // Hints for the cache.
@@ -163,11 +115,6 @@ T __ldcs(const T* address) {
 }
 
 template <class T>
-T __ldg(const T* address) {
-  return *address;
-}
-
-template <class T>
 requires std::is_integral_v<T> T min(T a, T b) { return std::min(a, b); }
 
 template <class T>
@@ -184,8 +131,6 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
 
 inline int __popc(unsigned bits) { return std::popcount(bits); }
 inline int __clz(int bits) { return std::countl_zero(static_cast<unsigned>(bits)); }
-inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline int __float_as_int(float value) { return std::bit_cast<int>(value); }
-inline float __int_as_float(int bits) { return std::bit_cast<float>(bits); }
 
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

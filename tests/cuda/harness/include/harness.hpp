@@ -45,8 +45,8 @@ unsigned lane();
 /// Waits for the lanes in `mask` and returns the value that each brought.
 const LaneValues& meet_warp(unsigned mask, std::uint64_t value, int line);
 
-/// Waits for the whole block and returns how many threads voted yes.
-int meet_block(bool vote, int line);
+/// Waits for the whole block.
+void meet_block(int line);
 
 using Work = std::function<void()>;
 

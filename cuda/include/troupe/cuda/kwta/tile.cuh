@@ -8,9 +8,6 @@ namespace troupe::cuda {
 /// The widest tile: 32 values for each lane of a warp.
 inline constexpr int widest_span = warp_size * warp_size;
 
-__device__ inline int lane_index() { return static_cast<int>(threadIdx.x % warp_size); }
-__device__ inline int warp_index() { return static_cast<int>(threadIdx.x / warp_size); }
-
 /// The part of a view that one warp works on: a few rows of one member, each padded to `span`
 /// columns, or `widest_span` columns of a longer row. Its cells are numbered row by row, and the
 /// warp visits 32 consecutive ones at a time, so accesses coalesce at any width and alignment.
