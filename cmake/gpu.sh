@@ -63,7 +63,10 @@ checks=()
 for tool in memcheck synccheck initcheck; do sanitize $tool; done
 # Races in shared memory lie within one kernel, and whole training runs would take minutes.
 sanitize racecheck --filenames-as-tags '~[#training_test]'
-for check in "${checks[@]}"; do wait "$check"; done
+status=0
+for check in "${checks[@]}"; do wait "$check" || status=$?; done
 
 stage "$(nvidia-smi --query-gpu=name --format=csv,noheader --id=0), steps on $images"
 "$python" benchmarks/peers/gpu_table.py <$out/times.jsonl | tee $out/table.md
+((status == 0)) || echo "compute-sanitizer failed; its reports are above the table" >&2
+exit $status
