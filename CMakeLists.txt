@@ -39,8 +39,9 @@ else()
 endif()
 find_package(ZLIB ${io_need})
 find_package(nlohmann_json 3.9 ${io_need})
-if(TARGET ZLIB::ZLIB AND TARGET nlohmann_json::nlohmann_json)
-  troupe_add_interface(io troupe::troupe ZLIB::ZLIB nlohmann_json::nlohmann_json)
+find_package(Iconv ${io_need}) # Part of glibc, but a library of its own under conda.
+if(TARGET ZLIB::ZLIB AND TARGET nlohmann_json::nlohmann_json AND TARGET Iconv::Iconv)
+  troupe_add_interface(io troupe::troupe ZLIB::ZLIB nlohmann_json::nlohmann_json Iconv::Iconv)
 endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

@@ -6,7 +6,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/find_eigen.cmake)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/troupe-core.cmake)
 
-set(troupe_io_needs ZLIB nlohmann_json)
+set(troupe_io_needs ZLIB nlohmann_json Iconv)
 set(troupe_mat_needs matio)
 set(troupe_onnx_needs protozero)
 set(troupe_mpi_needs MPI)
