@@ -8,7 +8,11 @@ cd "$scratch"
 echo 'Eigen::VectorXf make(); int main() { return make().size() != 99; }' >main.cpp
 echo 'Eigen::VectorXf make() { return Eigen::VectorXf::Zero(99); }' >make.cpp
 
-for lto in -fno-lto -flto; do
+ways=(-fno-lto)
+# Some toolchains lack the linker's plug-in.
+if "$1" -flto -xc++ - <<<'int main() {}'; then ways+=(-flto); fi
+
+for lto in "${ways[@]}"; do
   compile=("$@" -O1 "$lto" -include troupe/cpu/simd.hpp -c)
   "${compile[@]}" -mavx2 main.cpp -o main.o
   "${compile[@]}" -mavx2 make.cpp -o same.o

@@ -1,6 +1,7 @@
 // A program of its own, since it counts every heap allocation in the process.
 
 #include <atomic>
+#include <cerrno>
 #include <cstddef>
 #include <new>
 
@@ -40,6 +41,10 @@ void* realloc(void* memory, std::size_t size) noexcept {
 }
 void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
   return ++allocations, __libc_memalign(alignment, size);
+}
+int posix_memalign(void** memory, std::size_t alignment, std::size_t size) noexcept {
+  *memory = aligned_alloc(alignment, size);
+  return *memory != nullptr ? 0 : ENOMEM;
 }
 }
 #endif
