@@ -36,7 +36,7 @@ struct Linear {
 
   Weights build() {
     const auto once = [&] {
-      return Builder<Cpu>(cpu, ledger, {}, sizes.members, Stream(1))
+      return Builder<Cpu>(cpu, ledger, {}, {0, sizes.members, sizes.members}, Stream(1))
           .weights({sizes.shared ? 1 : sizes.members, sizes.inputs}, sizes.outputs, Uniform{1});
     };
     once();

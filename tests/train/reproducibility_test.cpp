@@ -48,6 +48,16 @@ TEST_CASE("Threads do not change a wide network's clipped steps on sparse input"
   }
 }
 
+TEST_CASE("Threads do not change the steps of large layers on few rows") {
+  // The first layer is narrow but in panels, and the last is too large for a core's cache and
+  // passes its input gradient from thread to thread.
+  const Sequential network{Dense{40}, Relu{}, Dense{1100}, Relu{}, Dense{1000}, Relu{}};
+  const Dataset data = clouds(50, 500, 3);
+  const FitOptions options{.epochs = 1, .batch = 24, .validation = 0};
+  const Model model = fit(network, data, Sgd{.rate = 0.01F}, options, Cpu(1));
+  CHECK(same_bits(model, fit(network, data, Sgd{.rate = 0.01F}, options, Cpu(3))));
+}
+
 TEST_CASE("The seed decides the model") {
   const auto trained = [](std::uint64_t seed) {
     return fit(Dense{4}, clouds(50, 3, 2), Sgd{}, {.epochs = 2, .seed = seed});

@@ -87,8 +87,9 @@ TROUPE_INLINE void for_each_group(ImageShape output, PixelRun pixels, View nodes
   }
 }
 
+/// Unfolding or transforming a pixel takes about as long as 48 more terms would.
 inline Index convolution_cost(const Convolution& conv, ConstView y) {
-  return y.members * y.rows * conv.window.output(1).size() * (conv.weights.rows + 8) *
+  return y.members * y.rows * conv.window.output(1).size() * (conv.weights.rows + 48) *
          divide_up(conv.weights.cols, simd::lanes);
 }
 
@@ -106,7 +107,7 @@ void for_each_run(Team& team, const Method& method, const Convolution& conv, boo
   // Small images share a run.
   const Index span = 2 * each > run ? each : each * y.rows;
   const Index most_pixels = run * method.first_pixel(1) + 1;
-  const Work job{y.members * y.rows * each, convolution_cost(conv, y) / 4,
+  const Work job{y.members * y.rows * each, convolution_cost(conv, y),
                  method.scratch_bytes() + most_pixels * stride * Index{sizeof(float)}};
   team.split(job, [&](Share share) {
     auto* spare = reinterpret_cast<float*>(share.scratch + method.scratch_bytes());

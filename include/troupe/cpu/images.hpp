@@ -12,15 +12,20 @@
 
 namespace troupe::cpu {
 
-/// Calls `body(out, count, for_each_tap)` for each vector of an output image's values.
+/// Some rows of an image's pixels.
+struct Lines {
+  Index begin, end;
+};
+
+/// Calls `body(out, count, for_each_tap)` for each vector of an output image's `lines`.
 /// `for_each_tap(visit)` calls `visit(in, tap)` for each pixel under the window, where `tap`
 /// numbers the places in the window.
 template <class Body>
-TROUPE_INLINE void for_each_window(Window window, const Body& body) {
+TROUPE_INLINE void for_each_window(Window window, Lines lines, const Body& body) {
   const ImageShape input = window.input;
   const ImageShape output = window.output(input.channels);
   const Index line = input.width * input.channels;
-  for (Index y = 0, out = 0; y < output.height; ++y) {
+  for (Index y = lines.begin, out = y * output.width * input.channels; y < lines.end; ++y) {
     const Index top = window.start(y);
     const Index first_row = std::max<Index>(top, 0);
     const Index rows = std::min(top + window.size, input.height) - first_row;
@@ -44,28 +49,43 @@ TROUPE_INLINE void for_each_window(Window window, const Body& body) {
 }
 
 inline void max_pool(Team& team, Window window, ConstView x, View y, View choices) {
-  team.for_each_row(y, 4 * window.size * window.size, [&](Index m, Index r) {
+  const auto pool_lines = [&](Index m, Index r, Lines lines) {
     const float* image = x.row(m, r);
     float* pooled = y.row(m, r);
     const auto pool = [&](float* chosen) TROUPE_INLINE_LAMBDA {
-      for_each_window(
-          window, [&](Index out, Index count, const auto& for_each_tap) TROUPE_INLINE_LAMBDA {
-            simd::Floats best = simd::all(-std::numeric_limits<float>::infinity());
-            simd::Floats poison{};
-            simd::Ints choice{};
-            for_each_tap([&](Index in, simd::Ints tap) TROUPE_INLINE_LAMBDA {
-              const simd::Floats value = simd::load(image + in, count);
-              if (chosen) choice = value > best ? tap : choice;
-              best = simd::max(best, value);
-              poison = simd::multiply_add(value, simd::Floats{}, poison);
-            });
-            // Zero, or NaN if a value was not finite, so that a diverged run is noticed.
-            simd::store(pooled + out, best + poison, count);
-            if (chosen)
-              simd::store(chosen + out, __builtin_convertvector(choice, simd::Floats), count);
-          });
+      for_each_window(window, lines,
+                      [&](Index out, Index count, const auto& for_each_tap) TROUPE_INLINE_LAMBDA {
+                        simd::Floats best = simd::all(-std::numeric_limits<float>::infinity());
+                        simd::Floats poison{};
+                        simd::Ints choice{};
+                        for_each_tap([&](Index in, simd::Ints tap) TROUPE_INLINE_LAMBDA {
+                          const simd::Floats value = simd::load(image + in, count);
+                          if (chosen) choice = value > best ? tap : choice;
+                          best = simd::max(best, value);
+                          poison = simd::multiply_add(value, simd::Floats{}, poison);
+                        });
+                        // Zero, or NaN if a value was not finite, so that a diverged run is
+                        // noticed.
+                        simd::store(pooled + out, best + poison, count);
+                        if (chosen)
+                          simd::store(chosen + out, __builtin_convertvector(choice, simd::Floats),
+                                      count);
+                      });
     };
     choices ? pool(choices.row(m, r)) : pool(nullptr);
+  };
+  // Threads take lines, as in a convolution, so that each mostly reads what it wrote. A vector
+  // costs what fetching it from another core would.
+  constexpr Index fetch_cost = 128;
+  const Index height = window.output(1).height;
+  const Index cost = fetch_cost * divide_up(x.size(), simd::lanes);
+  team.split({y.members * y.rows * height, cost}, [&](Share share) {
+    for (Index line = share.begin; line < share.end;) {
+      const Index image = line / height;
+      const Lines lines{line % height, std::min(height, share.end - image * height)};
+      pool_lines(image / y.rows, image % y.rows, lines);
+      line += lines.end - lines.begin;
+    }
   });
 }
 
@@ -75,15 +95,16 @@ inline void max_pool_gradient(Team& team, Window window, ConstView choices, Cons
     const float* pooled = dy.row(m, r);
     const float* chosen = choices.row(m, r);
     std::fill_n(image, dx.cols, 0.0F);
-    for_each_window(
-        window, [&](Index out, Index count, const auto& for_each_tap) TROUPE_INLINE_LAMBDA {
-          const simd::Floats gradient = simd::load(pooled + out, count);
-          const auto choice = __builtin_convertvector(simd::load(chosen + out, count), simd::Ints);
-          for_each_tap([&](Index in, simd::Ints tap) TROUPE_INLINE_LAMBDA {
-            const simd::Floats sum = simd::load(image + in, count);
-            simd::store(image + in, choice == tap ? sum + gradient : sum, count);
-          });
-        });
+    for_each_window(window, {0, window.output(1).height},
+                    [&](Index out, Index count, const auto& for_each_tap) TROUPE_INLINE_LAMBDA {
+                      const simd::Floats gradient = simd::load(pooled + out, count);
+                      const auto choice =
+                          __builtin_convertvector(simd::load(chosen + out, count), simd::Ints);
+                      for_each_tap([&](Index in, simd::Ints tap) TROUPE_INLINE_LAMBDA {
+                        const simd::Floats sum = simd::load(image + in, count);
+                        simd::store(image + in, choice == tap ? sum + gradient : sum, count);
+                      });
+                    });
   });
 }
 

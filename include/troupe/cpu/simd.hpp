@@ -125,10 +125,10 @@ TROUPE_INLINE void for_each_vector(Index size, const Body& body) {
 
 /// Returns its argument, but hides from the optimiser where it came from. g++ would otherwise load
 /// a vector again for each use, or keep a register for each offset from a pointer.
-template <class T>
-TROUPE_INLINE const T* opaque(const T* pointer) {
-  asm volatile("" : "+r"(pointer));
-  return pointer;
+template <class Word>
+TROUPE_INLINE Word opaque(Word word) {
+  asm volatile("" : "+r"(word));
+  return word;
 }
 
 TROUPE_INLINE Floats opaque(Floats value) {

@@ -107,22 +107,24 @@ class Winograd {
     auto* inputs = reinterpret_cast<float*>(scratch);
     float* products = inputs + batch * square_stride(in_stride_);
     const Index start = first_pixel(first);
+    const Index in_square = square_stride(in_stride_);
+    const Index out_square = square_stride(out_stride_);
     Square squares[batch];
     Index held = 0;
     const PixelRun all{member, first * across_, count * across_};
-    all.for_each({units_per_sample(), across_}, [&](Index i, Index sample, Index down,
-                                                    Index along) TROUPE_INLINE_LAMBDA {
-      const auto [top, left] = std::pair(2 * down, 2 * along);
-      transform_input(x.row(member, sample), top, left, inputs + held * square_stride(in_stride_));
-      squares[held++] = {
-          nodes.row(0, (sample * output_.height + top) * output_.width + left - start),
-          top + 1 < output_.height, left + 1 < output_.width};
-      if (held < batch && i + 1 < all.count) return;
-      multiply(member, held, inputs, products);
-      for (Index s = 0; s < held; ++s)
-        transform_output(member, products + s * square_stride(out_stride_), squares[s]);
-      held = 0;
-    });
+    all.for_each({units_per_sample(), across_},
+                 [&](Index i, Index sample, Index down, Index along) TROUPE_INLINE_LAMBDA {
+                   const auto [top, left] = std::pair(2 * down, 2 * along);
+                   transform_input(x.row(member, sample), top, left, inputs + held * in_square);
+                   squares[held++] = {
+                       nodes.row(0, (sample * output_.height + top) * output_.width + left - start),
+                       top + 1 < output_.height, left + 1 < output_.width};
+                   if (held < batch && i + 1 < all.count) return;
+                   multiply(member, held, inputs, products);
+                   for (Index s = 0; s < held; ++s)
+                     transform_output(member, products + s * out_square, squares[s]);
+                   held = 0;
+                 });
   }
 
  private:
@@ -145,20 +147,26 @@ class Winograd {
     const ImageShape input = conv_.window.input;
     const Index y = conv_.window.start(top);
     const Index x = conv_.window.start(left);
-    const Index stride = in_stride_;
     const auto inside = [&](Index i, Index j) TROUPE_INLINE_LAMBDA {
       return y + i >= 0 && y + i < input.height && x + j >= 0 && x + j < input.width;
     };
     const auto run = [&](bool all_inside) TROUPE_INLINE_LAMBDA {
       simd::for_each_vector(input.channels, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+        // Worked out here, the 32 addresses take fewer steps than keeping them would.
+        const Index pixel = simd::opaque(input.channels);
+        const Index line = simd::opaque(input.width * pixel);
+        const Index corner = y * line + x * pixel + c;
+        float* point = to + c;
         transform_square<4>(
             differ,
             [&](int i, int j) TROUPE_INLINE_LAMBDA {
-              const Index offset = ((y + i) * input.width + x + j) * input.channels + c;
-              return all_inside || inside(i, j) ? simd::load(image + offset, count) : Floats{};
+              if (!all_inside && !inside(i, j)) return Floats{};
+              return simd::load(simd::opaque(image + (corner + j * pixel)) + i * line, count);
             },
-            [&](int i, int j, Floats value)
-                TROUPE_INLINE_LAMBDA { simd::store(to + (4 * i + j) * stride + c, value); });
+            [&, stride = in_stride_](int, int, Floats value) TROUPE_INLINE_LAMBDA {
+              simd::store(point, value);
+              point = simd::opaque(point + stride);
+            });
       });
     };
     inside(0, 0) && inside(3, 3) ? run(true) : run(false);
@@ -188,15 +196,16 @@ class Winograd {
     const auto gather = [](const std::array<Floats, 4>& m) TROUPE_INLINE_LAMBDA {
       return std::array{m[0] + m[1] + m[2], m[1] - m[2] - m[3]};
     };
-    const Index stride = out_stride_;
-    const Index down = output_.width * stride;
     const float* bias = conv_.bias.row(member, 0);
     const bool relu = conv_.relu;
-    for (Index n = 0; n < stride; n += simd::lanes) {
+    for (Index n = 0; n < out_stride_; n += simd::lanes) {
+      const Index stride = simd::opaque(out_stride_);
+      const Index down = output_.width * stride;
       transform_square<4>(
           gather,
-          [&](int i, int j)
-              TROUPE_INLINE_LAMBDA { return simd::load(from + (4 * i + j) * stride + n); },
+          [&](int i, int j) TROUPE_INLINE_LAMBDA {
+            return simd::load(simd::opaque(from + n + j * stride) + 4 * i * stride);
+          },
           [&](int i, int j, Floats value) TROUPE_INLINE_LAMBDA {
             if ((i == 1 && !square.tall) || (j == 1 && !square.wide)) return;
             value += simd::load(bias + n);

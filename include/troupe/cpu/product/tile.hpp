@@ -123,17 +123,22 @@ void multiply_block(const Block& given, const void* finisher) {
   using simd::Floats, simd::lanes, simd::unrolled;
   const Block block = given;  // A copy, which the stores cannot alias.
   for (Index first = 0; first < block.rows; first += Rows) {
-    Floats sum[Rows][Vectors];
-    const float* a[Rows];
-    unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
-      // Rows past the end repeat the last one, and are not stored.
-      const Index row = r == 0 ? first : std::min(first + r, block.rows - 1);
-      a[r] = block.a.from(row, 0).data;
-      unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA {
-        sum[r][v] =
-            block.start ? simd::load(block.start + row * block.start_stride + v * lanes) : Floats{};
+    // Rows past the end repeat the last one, and are not stored.
+    const Index rows = block.rows - first;
+    const auto next = [&](const float* row, int r, Index step)
+                          TROUPE_INLINE_LAMBDA { return r + 1 < rows ? row + step : row; };
+    const float* a[Rows]{simd::opaque(block.a.from(first, 0).data)};
+    unrolled<Rows - 1>([&](int r)
+                           TROUPE_INLINE_LAMBDA { a[r + 1] = next(a[r], r, block.a.row_step); });
+    Floats sum[Rows][Vectors]{};
+    if (block.start) {
+      const float* start = simd::opaque(block.start + first * block.start_stride);
+      unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
+        unrolled<Vectors>([&](int v)
+                              TROUPE_INLINE_LAMBDA { sum[r][v] = simd::load(start + v * lanes); });
+        start = next(start, r, block.start_stride);
       });
-    });
+    }
 
     if constexpr (Rows > 2) {
       // Stepping, not counting, leaves a register for each row of a.
@@ -160,9 +165,10 @@ void multiply_block(const Block& given, const void* finisher) {
         sum[i / Vectors][i % Vectors] = Rectify{}(sum[i / Vectors][i % Vectors]);
       });
     }
+    float* c = simd::opaque(block.c + first * block.c_stride);
     unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
-      if (r > 0 && first + r >= block.rows) return;
-      float* c = block.c + (first + r) * block.c_stride;
+      if (r > 0 && r >= rows) return;
+      if (r > 0) c = simd::opaque(c + block.c_stride);
       constexpr int last = Vectors - 1;
       unrolled<last>([&](int v) TROUPE_INLINE_LAMBDA { finish(c + v * lanes, sum[r][v], lanes); });
       finish(c + last * lanes, sum[r][last], block.cols - last * lanes);
