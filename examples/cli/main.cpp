@@ -27,14 +27,19 @@ constexpr const char* examples = R"(Examples:
   troupe inspect fashion.safetensors
   troupe export fashion.safetensors --onnx fashion.onnx)";
 
+template <class... Parts>
+[[noreturn]] void reject(const std::string& option, const Parts&... parts) {
+  throw CLI::ValidationError(option, message(parts...));
+}
+
 /// Stricter than CLI11, which reads 010 as 8 and -1 as the largest unsigned number.
 template <class Number>
 Number number_from(const std::string& option, std::string_view text) {
   Number number{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc{} || end != text.data() + text.size()) {
-    fail(option, '"', text, "\" is not ",
-         std::is_integral_v<Number> ? "a whole number" : "a number", " in range");
+    reject(option, '"', text, "\" is not ",
+           std::is_integral_v<Number> ? "a whole number" : "a number", " in range");
   }
   return number;
 }
@@ -43,7 +48,7 @@ template <class Value>
 Value value_from(const std::string& option, std::string_view text) {
   const auto named = [&](const auto& names) {
     const auto found = std::ranges::find(names, text);
-    if (found == names.end()) fail(option, '"', text, "\" is none of ", joined(names, ", "));
+    if (found == names.end()) reject(option, '"', text, "\" is none of ", joined(names, ", "));
     return static_cast<Value>(found - names.begin());
   };
   if constexpr (std::same_as<Value, Method>) {
@@ -81,7 +86,7 @@ template <class Text>
 CLI::Option* add_text(CLI::App& app, const char* name, Text& value, const char* help,
                       const char* type = "FILE") {
   const auto set = [&value, name](const std::string& text) {
-    if (text.empty()) fail(name, "is empty");
+    if (text.empty()) reject(name, "is empty");
     value = text;
   };
   return app.add_option_function<std::string>(name, set, help)->type_name(type);
@@ -189,7 +194,8 @@ void add_grid(CLI::App& app, Grid& grid, bool lists) {
                                     const std::string& help) {
     const auto set = [&values, name, lists](const std::string& text) {
       values = values_from<Value>(name, text);
-      if (!lists && values.size() > 1) fail(name, "takes one value; troupe compare takes several");
+      if (!lists && values.size() > 1)
+        reject(name, "takes one value; troupe compare takes several");
     };
     const std::string type = std::is_enum_v<Value> ? "NAME" : std::is_integral_v<Value> ? "N" : "F";
     app.add_option_function<std::string>(name, set, help)

@@ -1,10 +1,12 @@
-"""Writes reference.hpp beside this script: small predictions, and their scikit-learn scores."""
+"""Writes reference.hpp beside this script: inputs, with scikit-learn's and SciPy's results."""
 
 from pathlib import Path
 
 import numpy as np
+import scipy
 import sklearn
 from numpy.typing import ArrayLike
+from scipy import stats
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
@@ -62,9 +64,23 @@ def main() -> None:
         "errors": regression_scores(targets, estimates),
         "baseline_errors": regression_scores(targets, np.tile(targets.mean(axis=0), (ROWS, 1))),
     }
+    # Six groups of five, from coarse values full of ties to distinct ones that lie far apart.
+    noise = random.standard_normal((3, 6, 5))
+    shift = np.arange(6)[:, None]
+    samples = np.round([noise[0], 4 * noise[1] + shift, 1000 * noise[2] + 9000 * shift])
+    tests = [stats.kruskal(*sample[:count]) for sample in samples for count in range(2, 7)]
+    values |= {
+        "samples": samples,
+        "kruskal_h": [test.statistic for test in tests],
+        "kruskal_p": [test.pvalue for test in tests],
+        "kruskal_uneven": stats.kruskal(samples[1][0][:1], samples[1][3][:3], samples[1][5]),
+        "kruskal_equal_is_nan": np.isnan(stats.kruskal([1, 1], [1, 1, 1])).astype(int),
+        "tails": stats.chi2.sf([0.001, 300, 1700, 2100], [1, 5, 1601, 2000]),
+    }
     Path(__file__).with_name("reference.hpp").write_text(
-        f"#pragma once\n\n// Made by make_reference.py with scikit-learn {sklearn.__version__}, "
-        "then clang-format.\n\n#include <vector>\n\nnamespace troupe::test::sklearn {\n\n"
+        f"#pragma once\n\n// Made by make_reference.py with scikit-learn {sklearn.__version__} "
+        f"and SciPy {scipy.__version__}, then clang-format.\n\n"
+        "#include <vector>\n\nnamespace troupe::test::sklearn {\n\n"
         + "".join(constant(name, value) for name, value in values.items())
         + "\n}  // namespace troupe::test::sklearn\n"
     )

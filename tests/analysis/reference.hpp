@@ -1,6 +1,6 @@
 #pragma once
 
-// Made by make_reference.py with scikit-learn 1.9.1, then clang-format.
+// Made by make_reference.py with scikit-learn 1.9.1 and SciPy 1.17.1, then clang-format.
 
 #include <vector>
 
@@ -32,5 +32,23 @@ inline const std::vector<double> estimates{
     19, 110, -3, 21,   -10, -124, -40, -60,  23,  285, 34, -198, -21, 322, 8,   141};
 inline const std::vector<double> errors{10.8070193, 9.25, 0.918432727};
 inline const std::vector<double> baseline_errors{130.007208, 91.7135417, 0};
+inline const std::vector<double> samples{
+    1,     1,     -3,    0,     -2,    1,     0,     1,     -1,    2,     2,     -1,    0,
+    -1,    -0,    -1,    2,     -1,    -0,    1,     -1,    -0,    -1,    -0,    -1,    -0,
+    -0,    -0,    0,     -0,    3,     -1,    -1,    -3,    -2,    -4,    3,     -4,    -2,
+    2,     4,     0,     -6,    4,     3,     -3,    6,     0,     -2,    3,     3,     5,
+    -2,    11,    2,     -1,    7,     4,     6,     4,     -60,   246,   -747,  679,   -470,
+    8130,  9077,  9445,  8771,  8137,  18620, 16240, 16969, 18040, 16639, 27028, 26945, 27899,
+    26085, 26374, 36333, 33542, 39100, 35301, 35270, 45861, 44960, 43221, 45627, 45855};
+inline const std::vector<double> kruskal_h{
+    1.16883117, 1.35551402, 1.42274882, 3.09950739, 3.83696659, 0.279503106, 1.92246377, 2.1942029,
+    4.55850234, 8.76392263, 6.81818182, 12.5,       17.8571429, 23.0769231,  28.2258065};
+inline const std::vector<double> kruskal_p{
+    0.279641534,   0.507754605,   0.700211053,    0.541313367,   0.573119545,
+    0.597027084,   0.382421497,   0.533091122,    0.335666868,   0.118859159,
+    0.00902343882, 0.00193045414, 0.000470718953, 0.00012222332, 3.28797072e-05};
+inline const std::vector<double> kruskal_uneven{1.23841808, 0.538370099};
+inline const std::vector<double> kruskal_equal_is_nan{1, 1};
+inline const std::vector<double> tails{0.974772879, 1.00153023e-62, 0.042133203, 0.0586711114};
 
 }  // namespace troupe::test::sklearn
