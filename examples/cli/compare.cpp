@@ -68,7 +68,7 @@ std::string text_of(const Comparison& comparison) {
                              '\n', aligned(rows, axes.size()));
   const std::vector<Contest> contests = comparison.contests();
   if (contests.empty()) return text;
-  rows = {{"among", "groups", "H", "p", ""}};
+  rows = {{"among", "groups", "H", "p", "verdict"}};
   for (const Contest& contest : contests) {
     const std::string size = label_of(contest.size, axes);
     rows.push_back({size.empty() ? "all" : size, message(contest.standings.size()),
