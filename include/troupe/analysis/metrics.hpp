@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "troupe/core/sort.hpp"
 #include "troupe/data/samples.hpp"
 
 namespace troupe {
@@ -102,10 +103,14 @@ inline double auc(const Matrix& scores, const std::vector<Index>& classes, Index
     if (classes[row] < 0) continue;
     (classes[row] == positive ? own : others).push_back(scores(row, positive));
   }
-  std::ranges::sort(own);
+  sort_numbers(own);
+  sort_numbers(others);
   Index half_wins = 0;
+  auto level = own.begin();
+  auto above = own.begin();
   for (const float score : others) {
-    const auto [level, above] = std::equal_range(own.begin(), own.end(), score);
+    while (level != own.end() && *level < score) ++level;
+    while (above != own.end() && *above <= score) ++above;
     half_wins += (own.end() - level) + (own.end() - above);
   }
   return ratio(half_wins, 2 * own.size() * others.size());

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "troupe/core/sort.hpp"
 #include "troupe/data/table/table.hpp"
 
 namespace troupe {
@@ -107,7 +108,7 @@ inline NumberEncoding binned(const std::vector<double>& sorted, const EncodingPl
 
 inline LearnedColumn numbers(const Column& column, std::vector<double> values, bool gaps,
                              const EncodingPlan& plan) {
-  std::ranges::sort(values);
+  sort_numbers(values);
   const bool constant = values.front() == values.back();
   if (constant && !gaps) return ignored("constant");
   const bool kept = column.declared || plan.keep_ids;
@@ -155,6 +156,7 @@ inline LearnedColumn learn_column(const Column& column, std::span<const int> row
                                   const EncodingPlan& plan) {
   if (!column.unusable.empty()) return learning::ignored(column.unusable);
   std::vector<double> values;
+  values.reserve(rows.size());
   for (const int row : rows) {
     if (!is_gap(column.values[row])) values.push_back(column.values[row]);
   }
