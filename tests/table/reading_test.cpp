@@ -4,6 +4,7 @@
 
 #include "support/files.hpp"
 #include "tables.hpp"
+#include "troupe/core/random.hpp"
 #include "troupe/io/table/write_cell.hpp"
 
 namespace troupe::test {
@@ -95,6 +96,49 @@ TEST_CASE("Rows are whole wherever a piece of the file ends") {
   const Cells rows = cells_of(lines(std::string(shift + 1, 'h') + ",i", 0, {}) +
                               replaced(std::string(25'000, '.'), '.', row));
   CHECK((rows == Cells(25'000, {"a\"\r\nb", "\xC3\xA9"})));
+}
+
+TEST_CASE("Threads give the rows, the words' order and the faults of a reading in turn") {
+  // Line ends inside quotes make some guesses at where a row ends wrong, and some right.
+  constexpr int count = 90'000;
+  const auto word = [](int i) { return message(i < 40'000 ? "plain " : "two\nlines ", i / 300); };
+  const auto row = [&](int i) {
+    return message(i % 1000 == 999 ? "# note\n\n" : "", i, ",\"", word(i), "\",",
+                   i < 70'000 ? "" : "x");
+  };
+  const std::string text = lines("n,word,late", count, row);
+  const ReadOptions options{.threads = GENERATE(1, 3)};
+  const Table table = table_of(text, options);
+  REQUIRE(table.rows == count);
+  int right = 0;
+  for (int i = 0; i < count; ++i) {
+    const auto place = static_cast<std::size_t>(table.columns[1].values[i]);
+    if (table.columns[0].values[i] == i && table.columns[1].words[place].text == word(i) &&
+        is_gap(table.columns[2].values[i]) == (i < 70'000)) {
+      ++right;
+    }
+  }
+  CHECK(right == count);
+  CHECK(table.columns[1].words.back().text == word(count - 1));
+
+  const auto at_end = says(message("line ", std::ranges::count(text, '\n') + 1, ':'));
+  CHECK_THROWS_WITH(table_of(text + "a,b,c\nd,e,f\n", options), at_end && says("\"a\""));
+  CHECK_THROWS_WITH(table_of(text + "1,b\n", options), at_end && says("3 columns"));
+  CHECK_THROWS_WITH(table_of(text + "Total,b,c\n", options), at_end && says("totals"));
+}
+
+TEST_CASE("A short number is read as the standard library reads it") {
+  const Stream stream(1);
+  for (Index draw = 0; draw < 400'000;) {
+    std::string text(1 + stream.below(11, draw++), ' ');
+    for (char& c : text)
+      c = "0123456789012345678901234567890123456789...-/:\xB0"[stream.below(47, draw++)];
+    double value = 0;
+    const bool read = cells::short_number(text, '.', value);
+    const auto wanted = cells::plain_number(text);
+    const bool bare_point = text.starts_with('.') || text.starts_with("-.");
+    if (read ? wanted != value : wanted && !bare_point) FAIL(text);
+  }
 }
 
 TEST_CASE("Decimal commas are read, and doubt names the option") {
@@ -202,8 +246,8 @@ TEST_CASE("Input past a limit is refused, and so is a table without rows") {
   CHECK_THROWS_WITH(table_of(clean + std::string(csv::most_columns, ',')), says("100000 columns"));
   CHECK_THROWS_WITH(table_of(""), says("no rows"));
   CHECK_THROWS_WITH(table_of("a,b\n"), says("no rows"));
-  const Table words =
-      table_of(lines("a,b", csv::most_categories + 1, [](int i) { return message("w", i, ",1"); }));
+  const Table words = table_of(
+      lines("a,b", csv::WordIndex::most_words + 1, [](int i) { return message("w", i, ",1"); }));
   CHECK_THAT(words.columns[0].unusable, says("50000"));
 }
 

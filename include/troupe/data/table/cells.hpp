@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -58,6 +60,55 @@ inline std::string number_text(double value) {
   return {text.data(), std::to_chars(text.begin(), text.end(), value + 0.0, style).ptr};
 }
 
+/// Up to 8 bytes of text in one word, the first lowest, and then zeros.
+[[gnu::always_inline]] inline std::uint64_t packed(std::string_view text) {
+  static_assert(std::endian::native == std::endian::little);
+  // Loads that overlap cover each length without a loop.
+  const auto at = [&]<class Part>(std::size_t place, Part part) {
+    std::memcpy(&part, text.data() + place, sizeof part);
+    return std::uint64_t{part} << 8 * place;
+  };
+  const std::size_t size = text.size();
+  if (size >= 4) return at(0, std::uint32_t{}) | at(size - 4, std::uint32_t{});
+  constexpr std::uint8_t byte = 0;
+  return size == 0 ? 0 : at(0, byte) | at(size / 2, byte) | at(size - 1, byte);
+}
+
+/// Digits as a whole number, and how many of them stood after the decimal mark.
+struct Digits {
+  std::int64_t value = 0;
+  std::int64_t decimals = 0;
+  bool valid = false;
+};
+
+/// Of 1 to 8 bytes, all at once: a loop's end would be mispredicted wherever lengths vary.
+[[gnu::always_inline]] inline Digits few_digits(std::string_view text, char decimal) {
+  constexpr std::uint64_t each = 0x0101010101010101;
+  std::uint64_t x = (packed(text) ^ '0' * each) << (64 - 8 * text.size());
+  // The lowest bit of each byte that is over 9.
+  const std::uint64_t mark = (((x + 0x76 * each) | x) >> 7) & each;
+  const std::uint64_t before = mark - (mark != 0 ? 1 : 0);
+  x ^= mark * static_cast<std::uint64_t>(decimal ^ '0');
+  const bool valid = ((mark & before) | (x & 0xFF * mark)) == 0;
+  x = (x & ~before) | (x & before) << 8;
+  // Neighbours join into pairs of digits, then fours, then all eight.
+  x = (x * (1 + (10 << 8)) >> 8) & 0x00FF00FF00FF00FF;
+  x = (x * (1 + (100 << 16)) >> 16) & 0x0000FFFF0000FFFF;
+  x = x * (1 + (std::uint64_t{10'000} << 32)) >> 32;
+  return {static_cast<std::int64_t>(x), std::countl_zero(mark) / 8 % 8, valid};
+}
+
+inline Digits many_digits(std::string_view text, char decimal) {
+  Digits digits;
+  const char* p = text.data();
+  const char* const end = p + text.size();
+  for (; p != end && is_digit(*p); ++p) digits.value = 10 * digits.value + (*p - '0');
+  if (p != end && *p == decimal) digits.decimals = end - ++p;
+  for (; p != end && is_digit(*p); ++p) digits.value = 10 * digits.value + (*p - '0');
+  digits.valid = p == end;
+  return digits;
+}
+
 /// The commonest numbers, such as -12.5, with few branches. Up to 15 digits and their power of ten
 /// are exact in a double, so the one division rounds rightly.
 [[gnu::always_inline]] inline bool short_number(std::string_view text, char decimal,
@@ -66,18 +117,11 @@ inline std::string number_text(double value) {
                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
   if (text.empty() || text.size() > 15) return false;
   const std::int64_t negative = text[0] == '-' ? 1 : 0;
-  const char* const end = text.data() + text.size();
-  const char* p = text.data() + negative;
-  std::int64_t digits = 0;
-  const auto run = [&] {
-    const char* const first = p;
-    for (; p != end && is_digit(*p); ++p) digits = 10 * digits + (*p - '0');
-    return p - first;
-  };
-  if (run() == 0) return false;
-  const auto decimals = p != end && *p == decimal ? (++p, run()) : 0;
-  value = static_cast<double>(digits * (1 - 2 * negative)) / powers[decimals];
-  return p == end;
+  text.remove_prefix(negative);
+  if (text.empty() || !is_digit(text[0])) return false;
+  const Digits digits = text.size() <= 8 ? few_digits(text, decimal) : many_digits(text, decimal);
+  value = static_cast<double>(digits.value * (1 - 2 * negative)) / powers[digits.decimals];
+  return digits.valid;
 }
 
 /// A number as programs write it, within the range of a float.
@@ -195,8 +239,10 @@ struct Spelling {
 
   /// The same for a cell that holds a number, since a marker may be one, such as -999.
   bool is_missing(double value) const {
-    return std::ranges::any_of(
-        missing, [&](std::string_view marker) { return cells::plain_number(marker) == value; });
+    return std::ranges::any_of(missing, [&](std::string_view marker) {
+      // The glance at its end spares each cell the parsing of each word.
+      return !marker.empty() && marker.back() <= '9' && cells::plain_number(marker) == value;
+    });
   }
 
   /// What all spellings of a word share. It is empty for a missing cell.

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -156,21 +157,33 @@ inline void check(const TableEncoding& table, Index features) {
   }
 }
 
+/// A cell's number or its date in days, or `no_number` if it is missing. Other text gives nothing.
+inline std::optional<double> quantity_in(std::string_view cell, ColumnType type,
+                                         const Spelling& spelling, char decimal) {
+  const auto value = type == ColumnType::date ? cells::date(cell) : cells::number(cell, decimal);
+  return (value ? spelling.is_missing(*value) : spelling.is_missing(cell)) ? no_number : value;
+}
+
+/// The place of a cell's word, or -1 for a gap that has none. An unknown word gives nothing.
+inline std::optional<Index> place_in(std::string_view cell, const CategoryEncoding& category,
+                                     const Spelling& spelling, char decimal) {
+  const std::string key = spelling.key(cell, decimal);
+  const Index place = category.place(key);
+  return place >= 0 || key.empty() ? std::optional(place) : std::nullopt;
+}
+
 /// Adds the inputs for a cell's text to the zeros at `out`. Returns false for text that is not the
 /// number or date that the column holds, and for a word that the encoding does not know.
 inline bool encode_cell(const ColumnEncoding& column, const Spelling& spelling,
                         std::string_view cell, char decimal, float* out) {
   if (column.type == ColumnType::category) {
-    const std::string key = spelling.key(cell, decimal);
-    const Index place = column.category.place(key);
-    column.category.encode(place, out);
-    return place >= 0 || key.empty();
+    const auto place = place_in(cell, column.category, spelling, decimal);
+    column.category.encode(place.value_or(-1), out);
+    return place.has_value();
   }
-  const auto value =
-      column.type == ColumnType::date ? cells::date(cell) : cells::number(cell, decimal);
-  const bool missing = value ? spelling.is_missing(*value) : spelling.is_missing(cell);
-  column.number.encode(value && !missing ? *value : no_number, out);
-  return value || missing;
+  const auto value = quantity_in(cell, column.type, spelling, decimal);
+  column.number.encode(value.value_or(no_number), out);
+  return value.has_value();
 }
 
 /// A column's name with a number or with text as a table would hold it. `no_number` and "" are

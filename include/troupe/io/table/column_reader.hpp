@@ -3,8 +3,6 @@
 // Gives a column its type from the first rows, and gathers its cells.
 
 #include <algorithm>
-#include <array>
-#include <functional>
 #include <optional>
 #include <set>
 #include <span>
@@ -16,12 +14,9 @@
 
 #include "troupe/data/table/table.hpp"
 #include "troupe/io/table/reader.hpp"
+#include "troupe/io/table/word_index.hpp"
 
 namespace troupe::csv {
-
-/// A column with more different spellings, or more bytes of them, is free text and is dropped.
-inline constexpr Index most_categories = 50'000;
-inline constexpr Index most_category_bytes = Index{4} << 20;
 
 /// Text with each run of digits as 9 and each run of letters as a: "31 Jan 2024" gives "9 a 9".
 inline std::string shape_of(std::string_view text) {
@@ -94,6 +89,18 @@ struct Census {
   static constexpr std::size_t few = 16;
 };
 
+/// A column's cells in some rows, as far as one thread can read them without changing the column.
+struct Draft {
+  struct Unread {
+    Index row;
+    std::string text;
+  };
+
+  /// For words, their numbers in the column's index.
+  std::vector<double> values;
+  std::vector<Unread> unread;
+};
+
 class ColumnReader {
  public:
   ColumnReader(const TableReader& reader, Index index, const Spelling& spelling)
@@ -122,26 +129,37 @@ class ColumnReader {
 
   void drop(std::string why) {
     column_ = {.name = column_.name, .unusable = std::move(why)};
-    spellings_ = Spellings();
+    spellings_ = WordIndex();
+    seen_ = std::vector<Seen>();
     places_ = Places();
   }
 
-  static constexpr std::size_t band = 32;
+  /// Adds a cell to a draft. Threads may do so at once.
+  [[gnu::always_inline]] void note(std::string_view cell, Draft& draft) const {
+    double value = 0;
+    const bool plain = typed_ && column_.type == ColumnType::number && !number_markers_;
+    if (!plain || !cells::short_number(cell, reader_->decimal(), value))
+      value = slowly(cell, draft);
+    draft.values.push_back(value);
+  }
 
-  /// Takes the column's next cells, up to `band` of them. Stops at one that is not of its type, and
-  /// returns how many it took.
-  Index read(std::span<const std::string_view> texts) {
-    std::array<double, band> values;
-    const char decimal = reader_->decimal();
-    const bool quick = typed_ && column_.type == ColumnType::number && !number_markers_;
-    std::size_t count = 0;
-    for (; count < texts.size(); ++count) {
-      if (quick && cells::short_number(texts[count], decimal, values[count])) continue;
+  /// Appends a draft's rows. Returns the first cell that is not of the column's type, if any.
+  const Draft::Unread* take(Draft& draft) {
+    for (const Draft::Unread& cell : draft.unread) {
       if (!column_.unusable.empty()) break;
-      if (!read(texts[count], values[count])) return static_cast<Index>(count);
+      if (!learn(cell.text, draft.values[cell.row])) return &cell;
     }
-    if (column_.unusable.empty()) column_.values.append(std::span(values).first(count));
-    return std::ssize(texts);
+    if (!column_.unusable.empty()) return nullptr;
+    if (column_.type == ColumnType::category) {
+      for (double& value : draft.values) {
+        if (is_gap(value)) continue;
+        Seen& seen = seen_[static_cast<std::size_t>(value)];
+        ++seen.count;
+        value = seen.place;
+      }
+    }
+    column_.values.append(draft.values);
+    return nullptr;
   }
 
   ColumnType type() const { return column_.type; }
@@ -150,8 +168,9 @@ class ColumnReader {
     const std::string where = message(reader_->name(), ": column ", cells::quote(column_.name));
     // By place, then most common first, so that the order of the rows does not matter.
     std::vector<std::tuple<double, Index, std::string_view>> ranked;
-    for (const auto& [text, seen] : spellings_) {
-      if (!is_gap(seen.place)) ranked.emplace_back(seen.place, -seen.count, text);
+    for (Index i = 0; i < spellings_.size(); ++i) {
+      const auto [place, count] = seen_[i];
+      if (!is_gap(place)) ranked.emplace_back(place, -count, spellings_[i]);
     }
     std::ranges::sort(ranked);
     bool noted = false;
@@ -173,51 +192,45 @@ class ColumnReader {
     double place;
     Index count;
   };
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-  using Spellings = std::unordered_map<std::string, Seen, Hash, std::equal_to<>>;
   using Places = std::unordered_map<std::string, double>;
 
-  bool read(std::string_view cell, double& to) {
+  double slowly(std::string_view cell, Draft& draft) const {
+    double value = 0;
+    if (column_.unusable.empty() && !(typed_ && look_up(cell, value))) {
+      draft.unread.push_back({std::ssize(draft.values), std::string(cell)});
+    }
+    return value;
+  }
+
+  /// Returns false for a new word, and for what is not of the column's type.
+  bool look_up(std::string_view cell, double& to) const {
     if (column_.type == ColumnType::category) {
-      to = read_word(cell);
+      to = static_cast<double>(spellings_.find(cell));
+      return to >= 0;
+    }
+    const auto value = quantity_in(cell, column_.type, *spelling_, reader_->decimal());
+    to = value.value_or(no_number);
+    return value.has_value();
+  }
+
+  /// The same, but takes in a new word, and gives a type to a column that has none.
+  bool learn(std::string_view cell, double& to) {
+    if (look_up(cell, to)) {
+      typed_ = typed_ || cells::number(cell, reader_->decimal());
       return true;
     }
-    const auto value = column_.type == ColumnType::date ? cells::date(cell)
-                                                        : cells::number(cell, reader_->decimal());
-    to = value && !(number_markers_ && spelling_->is_missing(*value)) ? *value : no_number;
-    if (!value && spelling_->is_missing(cell)) return true;
-    if (std::exchange(typed_, true) || value) return value.has_value();
-    column_.type = cells::date(cell) ? ColumnType::date : ColumnType::category;
-    return read(cell, to);
-  }
-
-  double read_word(std::string_view cell) {
-    // A few words make up most of a column, and their length and last letters tell most apart.
-    std::size_t mix = cell.size();
-    for (const char c : cell.substr(cell.size() - std::min<std::size_t>(cell.size(), 2))) {
-      mix = 11 * mix + static_cast<unsigned char>(c);
+    if (!std::exchange(typed_, true)) {
+      column_.type = cells::date(cell) ? ColumnType::date : ColumnType::category;
+      return learn(cell, to);
     }
-    Spellings::value_type*& recent = recent_[mix % recent_.size()];
-    if (recent == nullptr || recent->first != cell) recent = look_up(cell);
-    if (recent == nullptr) {
-      drop(message("free text: over ", most_categories, " different values or 4 MB"));
-      return no_number;
+    if (column_.type != ColumnType::category) return false;
+    to = static_cast<double>(spellings_.add(cell));
+    if (to >= 0) {
+      seen_.push_back({place_of(cell), 0});
+    } else {
+      drop(message("free text: over ", WordIndex::most_words, " different values or 4 MB"));
     }
-    ++recent->second.count;
-    return recent->second.place;
-  }
-
-  /// Returns null if a new spelling would pass the limits.
-  Spellings::value_type* look_up(std::string_view cell) {
-    auto found = spellings_.find(cell);
-    if (found == spellings_.end()) {
-      bytes_ += std::ssize(cell);
-      if (std::ssize(spellings_) == most_categories || bytes_ > most_category_bytes) return nullptr;
-      found = spellings_.emplace(cell, Seen{place_of(cell), 0}).first;
-    }
-    return &*found;
+    return true;
   }
 
   double place_of(std::string_view cell) {
@@ -235,10 +248,10 @@ class ColumnReader {
   bool typed_ = false;
   bool mixed_ = false;
   bool number_markers_ = false;
-  Spellings spellings_;
-  std::array<Spellings::value_type*, 64> recent_{};
+  WordIndex spellings_;
+  /// For each of the spellings.
+  std::vector<Seen> seen_;
   Places places_;
-  Index bytes_ = 0;
 };
 
 }  // namespace troupe::csv

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "troupe/io/table/reader.hpp"
+#include "troupe/io/table/word_index.hpp"
 #include "troupe/model/parts.hpp"
 
 namespace troupe {
@@ -33,6 +35,7 @@ class EncodedReader {
                 {.format = format,
                  .spelling = table_.spelling,
                  .known_names = table_.has_header ? table_.names : std::vector<std::string>()}),
+        places_(table_.columns.size()),
         unseen_(table_.columns.size()) {
     if (reader_.names().empty()) fail(reader_.name(), "has no rows of data");
     const std::map<std::string, Index> places = places_by_name();
@@ -142,30 +145,45 @@ class EncodedReader {
     for (std::size_t c = 0; c < sources_.size(); out += table_.columns[c++].width()) {
       const ColumnEncoding& column = table_.columns[c];
       const std::string_view cell = empty ? "" : reader_.cell(sources_[c]);
-      if (encode_cell(column, table_.spelling, cell, reader_.decimal(), out)) continue;
-      if (column.type != ColumnType::category) {
+      if (column.type == ColumnType::category) {
+        read_word(c, cell, out);
+      } else if (!encode_cell(column, table_.spelling, cell, reader_.decimal(), out)) {
         refuse(sources_[c], expected_in(column.type));
       }
-      if (unseen_[c].rows++ == 0) unseen_[c].example = cells::quote(cell);
     }
+  }
+
+  void read_word(std::size_t c, std::string_view cell, float* out) {
+    const CategoryEncoding& category = table_.columns[c].category;
+    const auto place = places_[c](
+        cell, [&] { return place_in(cell, category, table_.spelling, reader_.decimal()); });
+    category.encode(place.value_or(-1), out);
+    if (!place && unseen_[c].rows++ == 0) unseen_[c].example = cells::quote(cell);
   }
 
   bool read_target(std::vector<double>& targets) {
-    const std::string_view cell = cells::trim(reader_.cell(target_));
-    const std::string key = table_.spelling.key(cell, reader_.decimal());
-    if (key.empty()) {
+    const std::string_view cell = reader_.cell(target_);
+    const double target = model_.task == Task::classification
+                              ? labels_(cell, [&] { return label_of(cells::trim(cell)); })
+                              : number_of(cell);
+    if (is_gap(target)) {
       ++without_target_;
-    } else if (model_.task == Task::classification) {
-      targets.push_back(label_of(key, cell));
-    } else if (const auto value = cells::number(cell, reader_.decimal())) {
-      targets.push_back(*value);
-    } else {
-      refuse(target_, expected_in(ColumnType::number));
+      return false;
     }
-    return !key.empty();
+    targets.push_back(target);
+    return true;
   }
 
-  int label_of(const std::string& key, std::string_view cell) {
+  double number_of(std::string_view cell) const {
+    const auto value = quantity_in(cell, ColumnType::number, table_.spelling, reader_.decimal());
+    if (!value) refuse(target_, expected_in(ColumnType::number));
+    return *value;
+  }
+
+  /// `no_number` for a gap.
+  double label_of(std::string_view cell) {
+    const std::string key = table_.spelling.key(cell, reader_.decimal());
+    if (key.empty()) return no_number;
     if (const auto known = classes_.find(key); known != classes_.end()) {
       if (respelled_.empty() && cell != model_.label_names[known->second]) {
         respelled_ = "reading the label " + cells::quote(cell) + " as " +
@@ -192,6 +210,8 @@ class EncodedReader {
   std::map<std::string, int> strangers_;
   std::map<int, std::string> unseen_labels_;
   int spare_label_ = 0;
+  std::vector<csv::WordMemo<std::optional<Index>>> places_;
+  csv::WordMemo<double> labels_;
   std::vector<Unseen> unseen_;
   Index without_target_ = 0;
   std::string respelled_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <set>
 #include <span>
 #include <string>
@@ -86,8 +85,29 @@ class TableReader {
   /// The row's cells, one for each name.
   std::span<const std::string_view> row() const { return {records_.cells().data(), names_.size()}; }
 
-  /// Keeps the cells of all rows valid until `action` has been called, which happens in `next`.
-  void before_reuse(std::function<void()> action) { records_.before_reuse(std::move(action)); }
+  /// The text after this row: at least `bytes` of it, unless the file ends first. It is empty while
+  /// the first row is still to come.
+  std::string_view ahead(Index bytes) { return rows_ > 0 ? records_.ahead(bytes) : ""; }
+
+  /// A reader of the same layout, which another thread can `load` with whole rows from `ahead`.
+  TableReader part() const { return {records_.separator(), names_}; }
+
+  void load(std::string_view rows) {
+    records_.load(rows);
+    rows_ = totals_ = 0;
+  }
+
+  /// Moves past the rows that `part` has read to their end. Returns the lines above them.
+  Index pass(const TableReader& part) {
+    const Index above = records_.pass(part.records_);
+    if (part.totals_ > 0) {
+      totals_ += part.totals_;
+      total_row_ = rows_ + part.total_row_;
+      total_line_ = above + part.total_line_;
+    }
+    rows_ += part.rows_;
+    return above;
+  }
 
   /// Throws an error that names the file, the line, the column and the cell's text.
   [[noreturn]] void refuse_cell(Index line, Index column, std::string_view text,
@@ -98,6 +118,11 @@ class TableReader {
   }
 
  private:
+  TableReader(char separator, std::vector<std::string> names)
+      : records_(csv::TextSource(InputFile::of_bytes(""), "")), names_(std::move(names)) {
+    records_.restart(separator);
+  }
+
   static void check(const TableFormat& format) {
     const char separator = format.separator.value_or(',');
     expect(separator == '\t' || (separator >= ' ' && separator <= '~' && separator != '"'), "table",

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <cstring>
 #include <deque>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -54,7 +53,7 @@ class Records {
     using Error::Error;
   };
 
-  explicit Records(TextSource source) : source_(std::move(source)) { fill(); }
+  explicit Records(TextSource source) : source_(std::move(source)) { fill(least_read); }
 
   const std::string& name() const { return source_.name(); }
 
@@ -69,21 +68,41 @@ class Records {
   }
 
   void stream() { streaming_ = true; }
-  /// Has `action` called whenever the cells of all rows so far are about to become invalid.
-  void before_reuse(std::function<void()> action) { before_reuse_ = std::move(action); }
+  char separator() const { return separator_; }
   Index bytes_kept() const { return at_; }
+
+  /// The text after this row: at least `bytes` of it, unless the file ends first.
+  std::string_view ahead(Index bytes) {
+    if (more_ && bytes_left() < bytes) fill(bytes - bytes_left());
+    return std::string_view(text_).substr(at_);
+  }
+
+  /// Starts again, on whole rows that are ahead of another `Records`.
+  void load(std::string_view rows) {
+    text_ = rows;
+    unescaped_.clear();
+    at_ = 0;
+    next_line_ = 1;
+  }
+
+  /// Moves past the rows that `part` was loaded with and has cut. Returns the lines above them.
+  Index pass(const Records& part) {
+    at_ += part.at_;
+    return std::exchange(next_line_, next_line_ + part.next_line_ - 1) - 1;
+  }
 
   /// Moves to the next row. Returns false at the end.
   bool next() {
     line_ = next_line_;
-    for (;; fill()) {
-      if (at_ == std::ssize(text_) && !more_) return false;
+    // A long row is cut again after each read, so the reads grow with it.
+    for (;; fill(std::max(least_read, bytes_left()))) {
+      if (bytes_left() == 0 && !more_) return false;
       if (cut()) return true;
-      if (std::ssize(text_) - at_ > most_row_bytes) refuse("the row is longer than 16 MB");
+      if (bytes_left() > most_row_bytes) refuse("the row is longer than 16 MB");
     }
   }
 
-  /// Valid until the next call of `next` or, with `before_reuse`, until its action has run.
+  /// Valid until the next call of `next` or `ahead`.
   const std::vector<std::string_view>& cells() const { return cells_; }
   /// Where the row starts, from 1.
   Index line() const { return line_; }
@@ -102,6 +121,9 @@ class Records {
   /// What a byte means, as bits.
   enum Kind : unsigned char { stop = 1, not_ascii = 2 };
 
+  static constexpr Index least_read = 1 << 18;
+
+  Index bytes_left() const { return std::ssize(text_) - at_; }
   unsigned kind(char c) const { return kinds_[static_cast<unsigned char>(c)]; }
   bool stops(char c) const { return kind(c) == stop; }
 
@@ -110,12 +132,10 @@ class Records {
     return p;
   }
 
-  void fill() {
-    if (before_reuse_) before_reuse_();
+  void fill(Index bytes) {
     unescaped_.clear();
     if (streaming_) text_.erase(0, std::exchange(at_, 0));
-    // A long row is cut again after each piece, so the pieces grow with it.
-    more_ = source_.append_to(text_, std::max<Index>(1 << 18, std::ssize(text_) - at_));
+    more_ = source_.append_to(text_, bytes);
   }
 
   /// Cuts one row, or returns false if it may go on in text that is not read yet. The string's
@@ -217,7 +237,6 @@ class Records {
   bool streaming_ = false;
   char separator_ = ',';
   std::array<unsigned char, 256> kinds_{};
-  std::function<void()> before_reuse_;
   Index line_ = 0;
   Index next_line_ = 1;
   Index breaks_ = 0;
