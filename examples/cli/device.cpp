@@ -57,8 +57,8 @@ Matrix Device::predict(const Model& model, SampleView x) const {
   return on_device(options_, [&](auto on) { return model.predict(x, std::move(on)); });
 }
 
-std::vector<Matrix> Device::member_outputs(const Model& model, SampleView x) const {
-  return on_device(options_, [&](auto on) { return model.member_outputs(x, std::move(on)); });
+PredictedWithMembers Device::predict_with_members(const Model& model, SampleView x) const {
+  return on_device(options_, [&](auto on) { return model.predict_with_members(x, std::move(on)); });
 }
 
 Eigen::VectorXi Device::experts(const Model& model, SampleView x) const {

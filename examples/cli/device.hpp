@@ -2,8 +2,6 @@
 
 // All that runs on a device. Only device.cpp compiles training, which keeps the build short.
 
-#include <vector>
-
 #include "commands.hpp"
 #include "troupe/model.hpp"
 
@@ -29,7 +27,7 @@ class Device {
 
   Model fit(const Recipe& recipe, const Dataset& data) const;
   Matrix predict(const Model& model, SampleView x) const;
-  std::vector<Matrix> member_outputs(const Model& model, SampleView x) const;
+  PredictedWithMembers predict_with_members(const Model& model, SampleView x) const;
   Eigen::VectorXi experts(const Model& model, SampleView x) const;
 
  private:

@@ -1,6 +1,5 @@
 // troupe predict
 
-#include <array>
 #include <charconv>
 
 #include "files.hpp"
@@ -30,26 +29,46 @@ std::string header(const Model& model) {
   return names + '\n';
 }
 
-/// Adds the shortest text that reads back as each number of a row, and a comma after each.
-void append_cells(std::string& text, const Matrix& values, Index row) {
-  std::array<char, 32> digits{};
+/// The most that a float and its comma take: -1.23456789e-38,
+constexpr Index cell_bytes = 16;
+
+/// Writes the shortest text that reads back as each number of a row, and a comma after each.
+char* write_cells(char* to, const Matrix& values, Index row) {
   for (Index c = 0; c < values.cols(); ++c) {
-    text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), values(row, c)).ptr);
-    text += ',';
+    to = std::to_chars(to, to + cell_bytes, values(row, c)).ptr;
+    *to++ = ',';
   }
+  return to;
 }
 
-std::string csv_rows(const std::vector<std::string>& labels, const Matrix& predicted,
-                     const Matrix& spread) {
-  std::string text;
-  for (Index row = 0; row < predicted.rows(); ++row) {
+/// Finding the digits takes as long as a small model does, so each thread takes some rows.
+void print_rows(cpu::Team& team, const std::vector<std::string>& labels, const Matrix& predicted,
+                const Matrix& spread) {
+  const auto label = [&](Index row) {
+    if (labels.empty()) return std::string_view();
     const float* first = &predicted(row, 0);
-    if (!labels.empty()) text += labels[std::max_element(first, first + labels.size()) - first];
-    append_cells(text, predicted, row);
-    append_cells(text, spread, row);
-    text.back() = '\n';
+    return std::string_view(labels[std::max_element(first, first + labels.size()) - first]);
+  };
+  std::vector<Index> starts{0};
+  for (Index row = 0; row < predicted.rows(); ++row) {
+    const Index most = std::ssize(label(row)) + cell_bytes * (predicted.cols() + spread.cols());
+    starts.push_back(starts.back() + most);
   }
-  return text;
+  std::string room(starts.back(), '\0');
+  std::vector<std::string_view> texts(team.threads());
+  team.split({predicted.rows(), 100 * predicted.size()}, [&](cpu::Share share) {
+    char* const first = room.data() + starts[share.begin];
+    char* to = first;
+    for (Index row = share.begin; row < share.end; ++row) {
+      to = std::ranges::copy(label(row), to).out;
+      to = write_cells(write_cells(to, predicted, row), spread, row);
+      to[-1] = '\n';
+    }
+    texts[share.number] = {first, to};
+  });
+  for (const std::string_view text : texts) {
+    if (!text.empty()) print(text);
+  }
 }
 
 }  // namespace
@@ -61,11 +80,15 @@ void predict(const Options& options) {
   for (const std::string& name : label_names(model)) labels.push_back(csv::text_cell(name) + ',');
   // The header waits for the first block, so that input that fails at once prints nothing.
   std::string waiting = header(model);
+  cpu::Team team(options.device.threads);
   for_each_block(open_rows(model, options, Labels::ignored), [&](SampleView x) {
-    const Matrix spread = members_can_disagree(model)
-                              ? disagreement(model.task(), device.member_outputs(model, x))
-                              : Matrix();
-    print(std::exchange(waiting, {}) + csv_rows(labels, device.predict(model, x), spread));
+    auto [predicted, members] = members_can_disagree(model)
+                                    ? device.predict_with_members(model, x)
+                                    : PredictedWithMembers{device.predict(model, x), {}};
+    const Matrix spread =
+        members.empty() ? Matrix() : disagreement(model.task(), std::move(members));
+    print(std::exchange(waiting, {}));
+    print_rows(team, labels, predicted, spread);
   });
   print(waiting);
 }

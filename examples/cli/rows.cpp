@@ -122,9 +122,11 @@ Results run_on(const Rows& rows, const Model& model, const Device& device, Membe
   if (members != Members::skipped) results.members.resize(model.members());
   std::vector<int> experts;
   results.truth = for_each_block(rows, [&](SampleView x) {
-    append(results.predicted, device.predict(model, x));
-    if (members != Members::skipped) {
-      const std::vector<Matrix> outputs = device.member_outputs(model, x);
+    if (members == Members::skipped) {
+      append(results.predicted, device.predict(model, x));
+    } else {
+      const auto [predicted, outputs] = device.predict_with_members(model, x);
+      append(results.predicted, predicted);
       for (std::size_t m = 0; m < outputs.size(); ++m) append(results.members[m], outputs[m]);
     }
     if (members == Members::with_pictures && model.parts().image) {

@@ -21,6 +21,12 @@ struct Prediction {
   Eigen::RowVectorXf outputs;
 };
 
+/// The results of `Model::predict` and `Model::member_outputs`.
+struct PredictedWithMembers {
+  Matrix predicted;
+  std::vector<Matrix> members;
+};
+
 /// A trained network, folded for prediction. It never changes: copies are cheap, and threads may
 /// share one.
 class Model {
@@ -66,7 +72,7 @@ class Model {
     }
     workspace.for_each_block(parts_, x.view(), [&](auto& evaluator, std::span<const int> rows) {
       if (has_gate()) return evaluator.run_chosen(x.view(), rows, view_of(out));
-      evaluator.run_all(x.view(), rows, true, view_of(out));
+      evaluator.run_all(x.view(), rows, View{}, view_of(out));
     });
   }
 
@@ -117,16 +123,15 @@ class Model {
   /// Each member's logits, or its regression values.
   template <class Device = Cpu>
   std::vector<Matrix> member_outputs(const Samples& x, Device device = Device()) const {
-    Matrix all(x.rows(), members() * outputs());
-    const View out = side_by_side(all.data(), members(), x.rows(), outputs(), all.cols());
-    WorkspaceOn<Device> workspace(std::move(device));
-    workspace.for_each_block(parts_, x.view(), [&](auto& evaluator, std::span<const int> rows) {
-      evaluator.run_all(x.view(), rows, false, out);
-    });
-    std::vector<Matrix> each(static_cast<std::size_t>(members()), Matrix(x.rows(), outputs()));
-    if (x.rows() == 0) return each;  // `all` has no memory to point into.
-    for (Index m = 0; m < members(); ++m) Cpu::download(out.member(m), view_of(each[m]));
-    return each;
+    return run_members(x, View{}, std::move(device));
+  }
+
+  /// Both `predict` and `member_outputs`, for which the members run only once.
+  template <class Device = Cpu>
+  PredictedWithMembers predict_with_members(const Samples& x, Device device = Device()) const {
+    PredictedWithMembers both{Matrix(x.rows(), outputs()), {}};
+    both.members = run_members(x, view_of(both.predicted), std::move(device));
+    return both;
   }
 
   /// The member that a mixture of experts picks for each row.
@@ -142,6 +147,22 @@ class Model {
   }
 
  private:
+  /// Returns the members' outputs, and writes the prediction unless its view is empty.
+  template <class Device>
+  std::vector<Matrix> run_members(const Samples& x, View predicted, Device device) const {
+    Matrix all(x.rows(), members() * outputs());
+    const View out = side_by_side(all.data(), members(), x.rows(), outputs(), all.cols());
+    WorkspaceOn<Device> workspace(std::move(device));
+    workspace.for_each_block(parts_, x.view(), [&](auto& evaluator, std::span<const int> rows) {
+      evaluator.run_all(x.view(), rows, out, has_gate() ? View{} : predicted);
+      if (has_gate() && predicted) evaluator.run_chosen(x.view(), rows, predicted);
+    });
+    std::vector<Matrix> each(static_cast<std::size_t>(members()), Matrix(x.rows(), outputs()));
+    if (x.rows() == 0) return each;  // `all` has no memory to point into.
+    for (Index m = 0; m < members(); ++m) Cpu::download(out.member(m), view_of(each[m]));
+    return each;
+  }
+
   Shape outputs_;
   std::shared_ptr<const ModelParts> parts_;
 };

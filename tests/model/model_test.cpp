@@ -77,6 +77,18 @@ TEST_CASE("Predictions follow from the members' outputs") {
   }
 }
 
+TEST_CASE("The prediction and the members' outputs are the same together as apart") {
+  const Model regressor = trained(Kwta{}, curves(100, features));
+  ModelParts twice_scaled = regressor.parts();
+  twice_scaled.units.push_back(twice_scaled.units.at(0));
+  const Matrix x = noise(GENERATE(0, 5000), features, 2);
+  for (const Model& model :
+       {trained(Independent{}), trained(GatedArgmax{}), regressor, Model(twice_scaled)}) {
+    const auto [predicted, members] = model.predict_with_members(x);
+    CHECK((predicted == model.predict(x) && members == model.member_outputs(x)));
+  }
+}
+
 TEST_CASE("Under kWTA a negative winner loses to the zeroed class") {
   const ModelParts parts{
       .features = 2, .labels = {5, 9}, .head = {Operation(KWinners{0.75}), Operation(Softmax{})}};

@@ -52,13 +52,19 @@ class Evaluator {
     }
   }
 
-  /// Runs every member on consecutive `rows`, then the head if `combine`.
-  void run_all(SampleView x, std::span<const int> rows, bool combine, View out) {
+  /// Runs every member on consecutive `rows`, and writes their outputs to `each` and the head's to
+  /// `combined`, where these are not empty.
+  void run_all(SampleView x, std::span<const int> rows, View each, View combined) {
     ConstView values = run(members_, stage(x, rows));
-    if (combine) values = run(head_, values);
-    out = out.middle_rows(rows[0], std::ssize(rows));
-    device_.download(run(units_, values), out);
-    expect_finite(out.joined(), rows);
+    if (each) {
+      const Index holding_values = half_;
+      deliver(values, rows, each);
+      if (!combined) return;
+      half_ = holding_values;
+      // A second operation of the units has written over them.
+      if (units_.size() > 1) values = run(members_, stage(x, rows));
+    }
+    deliver(run(head_, values), rows, combined);
   }
 
   /// The member that the gate picks for each row.
@@ -107,6 +113,12 @@ class Evaluator {
     for (Index r = 0; r < outputs.rows; ++r) {
       if (find_not_finite(outputs.row(0, r), outputs.cols) != nullptr) throw Overflow(rows[r]);
     }
+  }
+
+  void deliver(ConstView values, std::span<const int> rows, View out) {
+    out = out.middle_rows(rows[0], std::ssize(rows));
+    device_.download(run(units_, values), out);
+    expect_finite(out.joined(), rows);
   }
 
   ConstView run(const Stages& stages, ConstView x, Index member = all) {

@@ -43,7 +43,8 @@ inline ByteMatrix pictures_of(SampleView x) {
 
 template <class Device = Cpu>
 Outputs outputs_of(const Model& model, const Samples& x) {
-  Outputs outputs{model.predict(x, Device()), model.member_outputs(x, Device())};
+  auto [predicted, members] = model.predict_with_members(x, Device());
+  Outputs outputs{std::move(predicted), std::move(members)};
   if (model.has_gate()) {
     outputs.expert_shares = expert_shares(model.experts(x, Device()), model.members());
   }
