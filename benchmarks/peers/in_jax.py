@@ -1,5 +1,6 @@
 """Training in JAX, at its fastest."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
@@ -15,7 +16,7 @@ from network import ADAMW_DECAY, BETA1, BETA2, EPSILON, MOMENTUM, SGD_DECAY, Los
 
 
 class Jax:
-    """For one step, whose number seeds the draws: that is quicker than splitting keys."""
+    """For one step, whose number seeds the draws."""
 
     relu = staticmethod(jax.nn.relu)
     softmax = staticmethod(jax.nn.softmax)
@@ -42,20 +43,23 @@ class Jax:
         return -jnp.take_along_axis(jax.nn.log_softmax(logits), places, axis=-1)[..., 0]
 
     def random_bytes(self, *shape: int) -> Array:
-        return jax.random.bits(self._key(), shape, jnp.uint8)
+        return (self._bits(shape) >> 24).astype(jnp.uint8)
 
     def random_normal(self, *shape: int) -> Array:
-        return jax.random.normal(self._key(), shape)
+        return 2**0.5 * jax.lax.erf_inv(((self._bits(shape) >> 16) + 0.5) / 2**15 - 1)
 
     def one_of(self, groups: Array) -> Array:
         *rows, group, width = groups.shape
         chosen = self.random_bytes(*rows, 1, width) % group
         return (groups * (chosen == jnp.arange(group)[:, None])).sum(axis=-2)
 
-    def _key(self) -> Array:
+    def _bits(self, shape: Sequence[int]) -> Array:
+        """A hash of the position. It can make a step twice as fast as `jax.random` does."""
         self.draws += 1
-        words = jnp.array([self.step, self.draws, 0, 0], jnp.uint32)
-        return jax.random.wrap_key_data(words, impl="rbg")
+        seed = jnp.uint32(64 * self.step + self.draws) * jnp.uint32(0x9E3779B9)
+        x = jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape) + seed
+        x = (x ^ x >> 16) * jnp.uint32(0x7FEB352D)
+        return (x ^ x >> 15) * jnp.uint32(0x846CA68B)
 
 
 class State(NamedTuple):
