@@ -31,13 +31,15 @@ std::vector<report::Fact> schedule_of(const Options& options, const Recipe& reci
 
 std::string test_rows(const Options& options) {
   if (options.holdout) return message("a held-out ", 100 * *options.holdout, "% of the rows");
-  return options.test ? last_name(*options.test) : "its test files";
+  return options.test ? last_name(*options.test) : "the folder’s test files";
 }
 
 std::string aim_of(const Model& model) {
   const auto& table = model.parts().table;
-  return message(counted(model.outputs(), model.task() == Task::regression ? "value" : "class"),
-                 table ? " of " + table->target : "");
+  if (model.task() == Task::regression) {
+    return table ? table->target : counted(model.outputs(), "value");
+  }
+  return counted(model.outputs(), "class") + (table ? " of " + table->target : "");
 }
 
 void add_results(report::Page& page, const Model& model, const Results& results) {

@@ -31,15 +31,19 @@ inline std::vector<std::string> voice_heads(Index count) {
 
 /// The likeliest classes of a row, and its true one, for the model and each member.
 inline Panel class_sample(const char* kind, const Model& model, const Outputs& outputs, Index row,
-                          Index truth) {
+                          Index truth, Index said) {
   std::vector<std::vector<float>> chances;
   for (const Matrix* voice : voices(outputs)) {
     const float* first = &(*voice)(row, 0);
     chances.emplace_back(first, first + model.outputs());
     if (chances.size() > 1) to_probabilities(chances.back());
   }
-  std::vector<Index> classes =
-      first_by(model.outputs(), 4, [&](Index c) { return -chances[0][c]; });
+  // After the model's own choice, the classes that any of them favours.
+  std::vector<Index> classes = first_by(model.outputs(), 4, [&](Index c) {
+    double all = 0;
+    for (const auto& voice : chances) all += voice[c];
+    return c == said ? -3 : -chances[0][c] - all / static_cast<double>(chances.size());
+  });
   if (std::ranges::count(classes, truth) == 0) classes.back() = truth;
   const std::vector<std::string> names = class_names(model, classes);
   const auto cell = [&](Index r, Index voice) {
@@ -77,7 +81,7 @@ inline Figure class_samples(const Model& model, const Outputs& outputs,
       const Index row = first_by(std::ssize(classes), 1, key).front();
       if (std::isinf(key(row))) return;
       shown.insert(row), seen.insert(classes[row]);
-      figure.panels.push_back(class_sample(kind, model, outputs, row, classes[row]));
+      figure.panels.push_back(class_sample(kind, model, outputs, row, classes[row], said[row]));
     }
   };
   add("right and sure", true, -1);

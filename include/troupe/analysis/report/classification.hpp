@@ -92,9 +92,13 @@ inline Figure confusion(const Model& model, const PairCounts& counts) {
   std::vector<ChartRow> bars;
   for (const auto& [pair, count] : mistakes) {
     if (bars.size() == 11) break;
-    bars.push_back({shortened(model.label_name(pair.first), 76) + " → " +
-                        shortened(model.label_name(pair.second), 76),
-                    static_cast<double>(count), grouped(count), Pen{1}});
+    const std::string truth = model.label_name(pair.first);
+    const std::string said = model.label_name(pair.second);
+    bars.push_back({.name = shortened(truth, 74) + " → " + shortened(said, 74),
+                    .value = static_cast<double>(count),
+                    .shown = grouped(count),
+                    .pen = {1},
+                    .tip = message(truth, " predicted as ", said)});
   }
   if (model.outputs() > 2 && !bars.empty()) {
     figure.panels.push_back(

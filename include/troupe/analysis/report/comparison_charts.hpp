@@ -1,5 +1,7 @@
 #pragma once
 
+// The charts of a comparison.
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -10,80 +12,10 @@
 #include <utility>
 #include <vector>
 
-#include "troupe/analysis/report/facets.hpp"
-#include "troupe/analysis/report/row_chart.hpp"
+#include "troupe/analysis/report/facet_figures.hpp"
 #include "troupe/analysis/report/training.hpp"
 
 namespace troupe::report {
-
-inline constexpr std::size_t most_facets = 24;
-
-/// Leaves out the facets that nobody would scroll to, and says so.
-inline std::vector<Facet> facets_shown(Figure& figure, std::vector<Facet> facets) {
-  if (facets.size() <= most_facets) return facets;
-  figure.caption +=
-      message(" These are the first ", most_facets, " of ", facets.size(), " panels.");
-  facets.resize(most_facets);
-  return facets;
-}
-
-/// The series that `standing` belongs to, which is added if it is new.
-inline Series& series_of(std::vector<Series>& all, const Arrangement& arranged,
-                         const Standing& standing, Drawn drawn) {
-  const std::string name = arranged.series_name(standing);
-  const auto found = std::ranges::find(all, name, &Series::name);
-  if (found != all.end()) return *found;
-  all.push_back({name, arranged.pen(standing), drawn});
-  return all.back();
-}
-
-/// Gives a figure a panel for each facet, on shared axes. `series(facet)` gives what to draw, and
-/// `axes(bounds)` the two axes.
-template <class MakeSeries, class MakeAxes>
-Figure with_facets(Figure figure, const std::vector<Facet>& all, const MakeSeries& series,
-                   const MakeAxes& axes) {
-  const std::vector<Facet> facets = facets_shown(figure, all);
-  std::vector<std::vector<Series>> panels;
-  Bounds bounds;
-  for (const Facet& facet : facets) bounds.add(panels.emplace_back(series(facet)));
-  if (bounds.y.empty()) return figure;
-  const auto [x, y] = axes(bounds);
-  const double height = facets.size() == 1 ? 320 : facets.size() == 2 ? 260 : 190;
-  for (std::size_t i = 0; i < facets.size(); ++i) {
-    figure.panels.push_back(xy_chart(facets[i].title, x, y, panels[i], height));
-    for (const Series& drawn : panels[i]) {
-      if (std::ranges::count(figure.legend, drawn.name, &LegendEntry::name) == 0) {
-        figure.legend.push_back(drawn.key());
-      }
-    }
-  }
-  return figure;
-}
-
-/// A dot for each of `values(standing)`, in a panel for each size of network.
-template <class Values, class Show>
-Figure with_strips(Figure figure, const Arrangement& arranged, const std::string& title, Unit unit,
-                   const Values& values, const Show& show) {
-  const Axes sizes = arranged.varying(Axes{Axis::members, Axis::width});
-  std::vector<std::pair<std::string, std::vector<ChartRow>>> panels;
-  Extent extent;
-  for (const Facet& facet : facets_shown(figure, arranged.facets(sizes))) {
-    std::vector<ChartRow> rows;
-    for (const Standing* standing : facet.standings) {
-      const std::vector<double> each = values(*standing);
-      if (each.empty()) continue;
-      const auto [mean, min, max, deviation] = summarise(each);
-      extent.add(min), extent.add(max);
-      rows.push_back({Arrangement::name(*standing, arranged.varying_but(sizes)), mean, show(mean),
-                      arranged.pen(*standing), deviation, each});
-    }
-    if (!rows.empty()) panels.emplace_back(facet.title, rows);
-  }
-  for (const auto& [name, rows] : panels) {
-    figure.panels.push_back(strip_chart(name, {title, linear_scale(extent, unit)}, rows));
-  }
-  return figure;
-}
 
 inline Figure seeds_chart(const Arrangement& arranged) {
   return with_strips(
@@ -124,7 +56,7 @@ inline void nudge_apart(std::vector<Series>& all) {
   const auto count =
       static_cast<double>(std::ranges::count(all, Drawn::joined_marks, &Series::drawn));
   for (double place = (1 - count) / 2; Series & series : all) {
-    if (series.drawn == Drawn::joined_marks) series.nudge = place++ * std::min(0.012, 0.07 / count);
+    if (series.drawn == Drawn::joined_marks) series.nudge = place++ * std::min(0.009, 0.07 / count);
   }
 }
 
@@ -159,12 +91,11 @@ inline Figure sweep_chart(const Arrangement& arranged, Axis along) {
   std::erase(others, along);
   const ChartAxis across_axis{title, x};
   const std::string error = "Test " + arranged.error_measure();
-  return with_facets({error + " against " + noun, whisker_caption}, arranged.facets(others), series,
-                     [&](const Bounds& bounds) {
-                       return std::pair(
-                           across_axis,
-                           ChartAxis{error, fitting_scale(bounds.y, arranged.unit(), 4)});
-                     });
+  return with_facets(
+      {error + " against " + noun, whisker_caption}, arranged.facets(others), series,
+      [&](const Bounds& bounds) {
+        return std::pair(across_axis, ChartAxis{error, error_scale(bounds, arranged.unit())});
+      });
 }
 
 inline Figure size_chart(const Arrangement& arranged) {
@@ -182,7 +113,7 @@ inline Figure size_chart(const Arrangement& arranged) {
     return all;
   };
   const std::string measure = "Test " + arranged.measure();
-  const Figure blank{measure + " against saved size", whisker_caption};
+  Figure blank{measure + " against saved size", whisker_caption};
   const auto size = [](const Standing& standing) { return standing.parameters; };
   if (std::ranges::adjacent_find(arranged.standings, std::not_equal_to{}, size) ==
       arranged.standings.end()) {
@@ -199,6 +130,8 @@ inline Figure curves_chart(const Arrangement& arranged) {
   const bool validated = std::ranges::all_of(arranged.comparison.runs, [](const Run& run) {
     return run.outcome.epochs.empty() || run.outcome.epochs[0].validation;
   });
+  // More bands than this would run together.
+  const bool banded = arranged.series() <= 5;
   const auto value_of = [&](const EpochReport& epoch) {
     if (!validated) return epoch.training_loss;
     const Score score = validation_of(epoch);
@@ -216,7 +149,8 @@ inline Figure curves_chart(const Arrangement& arranged) {
       Series& curve = series_of(all, arranged, *standing, Drawn::curve);
       for (const auto& [epoch, values] : by_epoch) {
         const Summary summary = summarise(values);
-        curve.points.push_back({static_cast<double>(epoch), summary.mean, summary.deviation});
+        curve.points.push_back(
+            {static_cast<double>(epoch), summary.mean, banded ? summary.deviation : no_value});
       }
     }
     return all;
@@ -225,12 +159,13 @@ inline Figure curves_chart(const Arrangement& arranged) {
   return with_facets(
       {"Learning curves",
        message(
-           "The mean over the seeds, in a band of one standard deviation each way.",
+           "The mean over the seeds",
+           banded ? ", in a band of one standard deviation each way." : ".",
            validated ? "" : " Each method has its own loss, and sampling or dropout adds to it.")},
       arranged.facets(arranged.varying(swept_axes)), series, [&](const Bounds& bounds) {
         const Unit unit = validated ? arranged.unit() : Unit::number;
         return std::pair(ChartAxis{"Epoch", linear_scale(bounds.x, Unit::whole)},
-                         ChartAxis{title, fitting_scale(bounds.y, unit, 6)});
+                         ChartAxis{title, error_scale(bounds, unit)});
       });
 }
 

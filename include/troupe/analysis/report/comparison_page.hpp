@@ -81,12 +81,11 @@ inline Section results(const Arrangement& arranged, const Facet& all) {
 inline Section tests(const Arrangement& arranged, const std::vector<Contest>& contests) {
   std::vector<std::vector<TableCell>> rows;
   for (const Contest& contest : contests) {
-    const std::string size = name_on(contest.size, arranged.axes);
+    const std::string size = name_on(contest.size, arranged.comparison.axes());
     rows.push_back({{size.empty() ? "all" : size},
                     {grouped(std::ssize(contest.standings))},
                     {fixed(contest.h, 2)},
-                    {contest.shown_p()},
-                    {contest.verdict()}});
+                    {contest.shown_p(), contest.verdict(), contest.significant()}});
   }
   const auto has_few = [](const Standing& standing) { return standing.scores.size() < 5; };
   return {"Is the difference real?",
@@ -95,16 +94,17 @@ inline Section tests(const Arrangement& arranged, const std::vector<Contest>& co
                   std::ranges::any_of(arranged.standings, has_few)
                       ? " With fewer than five seeds, p is rough."
                       : ""),
-          table({"Among", "Variants", "H", "p", ""}, rows)};
+          table({"Among", "Variants", "H", "p"}, rows)};
 }
 
 inline void add_failures(Page& page, const Arrangement& arranged) {
   constexpr Index most_listed = 20;
+  const Axes axes = arranged.comparison.axes();
   Index count = 0;
   Markup list;
   for (const auto& [variant, seed, outcome] : arranged.comparison.runs) {
     if (outcome.failure.empty() || ++count > most_listed) continue;
-    const std::string name = name_on(variant, arranged.axes);
+    const std::string name = name_on(variant, axes);
     list += tag("li", {},
                 message(name, name.empty() ? "" : ", ", "seed ", seed, ": ", outcome.failure));
   }
@@ -123,7 +123,7 @@ inline void add_comparison(Page& page, const Comparison& comparison) {
 
   for (const Axis axis : {Axis::method, Axis::members, Axis::bagging, Axis::width}) {
     const std::string value = text_of(arranged.standings[0].variant, axis);
-    if (value.empty() || !arranged.varying(Axes{axis}).empty()) continue;
+    if (value.empty() || std::ranges::count(comparison.axes(), axis) > 0) continue;
     page.settings.push_back({std::string(name_of(axis)), value});
   }
   std::set<std::uint64_t> seeds;

@@ -64,13 +64,13 @@ struct Facet {
 class Arrangement {
  public:
   explicit Arrangement(const Comparison& of)
-      : comparison(of), standings(of.standings()), axes(of.axes()) {
+      : comparison(of), standings(of.standings()), axes(telling_axes()) {
     for (const Standing& standing : standings) place_among(series_, series_name(standing));
   }
 
   const Comparison& comparison;
   const std::vector<Standing> standings;
-  /// Those that vary.
+  /// Those that tell the variants apart.
   const Axes axes;
 
   bool classifies() const { return comparison.task == Task::classification; }
@@ -122,8 +122,13 @@ class Arrangement {
     return name(standing, varying_but(swept_axes));
   }
 
-  /// The same in every chart.
+  Index series() const { return std::ssize(series_); }
+
+  /// The same in every chart, and for a sampler in every comparison of samplers.
   Pen pen(const Standing& standing) const {
+    if (varying_but(swept_axes) == Axes{Axis::bagging}) {
+      return Pen::number(static_cast<int>(standing.variant.bagging.value_or(Bagging::none)));
+    }
     return Pen::number(
         static_cast<int>(std::ranges::find(series_, series_name(standing)) - series_.begin()));
   }
@@ -155,6 +160,16 @@ class Arrangement {
   }
 
  private:
+  /// The members are no sweep where they follow from the method, as one does from `single`.
+  Axes telling_axes() const {
+    const Axes all = comparison.axes();
+    Axes others = all;
+    std::erase(others, Axis::members);
+    std::set<std::string> names;
+    for (const Standing& standing : standings) names.insert(name_on(standing.variant, others));
+    return names.size() == standings.size() && !others.empty() ? others : all;
+  }
+
   std::vector<std::string> series_;
 };
 

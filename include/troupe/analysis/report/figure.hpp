@@ -63,9 +63,19 @@ struct Figure {
   std::vector<Panel> panels{};
   std::vector<LegendEntry> legend{};
 
-  /// Of panels, where there is room.
+  /// That a column of panels needs.
+  double least_column() const {
+    double width = 0;
+    for (const Panel& panel : panels) {
+      width = std::max(width, panel.margins.left + panel.least_width + panel.margins.right);
+    }
+    return width;
+  }
+
+  /// Of panels, where there is room. Four or eight leave no gap in pairs.
   Index columns() const {
-    return panels.size() == 4 ? 2 : std::clamp<Index>(std::ssize(panels), 1, 3);
+    const Index count = std::ssize(panels);
+    return count == 4 || count == 8 ? 2 : std::clamp<Index>(count, 1, 3);
   }
 };
 
@@ -115,7 +125,7 @@ inline Markup bottom_axis(const Scale& scale, const std::string& title, double h
     axis += text("middle", scale.place(value), height + 13, label);
   }
   return sequence(axis, line("frame", 0, height, 1, height),
-                  text("middle", 0.5, height + 32, fitted(title, 240)));
+                  text("middle", 0.5, height + 32, fitted(title, 290)));
 }
 
 inline constexpr double bottom_axis_room = 42;

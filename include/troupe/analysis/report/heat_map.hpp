@@ -35,15 +35,15 @@ inline Markup heat_cell(const HeatCell& cell, double place, double width, double
                         bool numbered) {
   const bool blank = !(cell.shade > 0.005);
   const double shade = blank ? 0.04 : 0.06 + 0.94 * std::min(cell.shade, 1.0);
-  const Markup box = tag("rect",
-                         {{"class", cell.bad && !blank ? "cell bad" : "cell good"},
-                          {"x", across(place)},
-                          {"y", y},
-                          {"width", across(width)},
-                          {"height", height},
-                          {"rx", 4},
-                          {"fill-opacity", shade}},
-                         tooltip(cell.tip));
+  Markup box = tag("rect",
+                   {{"class", cell.bad && !blank ? "cell bad" : "cell good"},
+                    {"x", across(place)},
+                    {"y", y},
+                    {"width", across(width)},
+                    {"height", height},
+                    {"rx", 4},
+                    {"fill-opacity", shade}},
+                   tooltip(cell.tip));
   if (!numbered && !std::isnan(cell.shade)) return box;
   const bool nothing = cell.shown == "0" || cell.shown == "-";
   const char* classes = shade > 0.68 ? "value on-colour" : nothing ? "value faint" : "value";
@@ -64,7 +64,7 @@ inline Panel heat_map(std::string title, const HeatMap& map) {
   };
 
   Panel panel{std::move(title)};
-  double cell_width = numbered ? 26 : 14;
+  double cell_width = numbered ? 26 : 13;
   for (Index r = 0; r < std::ssize(map.rows); ++r, panel.height += pitch) {
     panel.drawing += text("ink end", 0, panel.height + pitch / 2, fitted(map.rows[r]), -7);
     for (Index c = 0; c < columns; ++c) {
@@ -94,7 +94,7 @@ inline Panel heat_map(std::string title, const HeatMap& map) {
     }
   }
   panel.margins = {slanted ? 0.82 * label_width + 14 : 20,
-                   slanted ? std::max(0.0, 0.58 * label_width - cell_width / 2) : 0, 0,
+                   slanted ? std::max(0.0, 0.58 * label_width - cell_width / 2) : 2, 0,
                    widest(map.rows) + 9};
   panel.least_width = cell_width * units;
   panel.most_width = std::max(cell_width, columns <= 4 ? 120.0 : 80.0) * units;

@@ -20,7 +20,7 @@ using formatting::rounded;
 /// Such as 60,000.
 inline std::string grouped(std::int64_t count) {
   std::string digits = std::to_string(count);
-  for (Index at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  for (Index at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, 1, ',');
   return digits;
 }
 

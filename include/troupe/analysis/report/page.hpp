@@ -61,12 +61,9 @@ inline Section section(const Figure& figure, bool half = false) {
     body += tag("div", {{"class", "legend"}}, keys);
   }
   // The least width of a column decides how many the screen gets.
-  double column = figure.columns() == 3 ? 300 : 380;
+  const double column = std::max(figure.least_column(), figure.columns() == 3 ? 300.0 : 380.0);
   Markup panels;
-  for (const Panel& panel : figure.panels) {
-    column = std::max(column, panel.margins.left + panel.least_width + panel.margins.right);
-    panels += on_page(panel, figure.title);
-  }
+  for (const Panel& panel : figure.panels) panels += on_page(panel, figure.title);
   const std::string grid =
       "grid-template-columns:repeat(auto-fit,minmax(min(100%," + coordinate(column) + "px),1fr))";
   body += tag("div", {{"class", "panels"}, {"style", grid}}, panels);

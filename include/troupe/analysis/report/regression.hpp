@@ -94,8 +94,9 @@ inline Panel regression_sample(const char* kind, const Model& model, const Outpu
     }
     ++number;
   }
-  return about_sample(strip_chart(kind, {output_name(model, 0), linear_scale(extent)}, strips),
-                      model, outputs, row, {});
+  return about_sample(
+      strip_chart(kind, {output_name(model, 0), strip_scale(extent, Unit::number)}, strips), model,
+      outputs, row, {});
 }
 
 inline Figure regression_samples(const Model& model, const Outputs& outputs, const Matrix& truth) {

@@ -21,12 +21,14 @@ struct ChartRow {
   /// In a strip: drawn on each side of the value, and the values that it is the mean of.
   double spread = no_value;
   std::vector<double> each{};
+  /// Of a bar.
+  std::string tip{};
 };
 
 /// Puts each row's name on the left and its value on the right. `draw` gives its marks.
 template <class Draw>
-Panel row_chart(std::string title, const std::vector<ChartRow>& rows, double name_room,
-                const Draw& draw) {
+Panel row_chart(std::string title, const std::vector<ChartRow>& rows, const Draw& draw) {
+  constexpr double name_room = 170;
   const double pitch = rows.size() > 16 ? 17 : 26;
   Panel panel{std::move(title), {}, pitch * static_cast<double>(rows.size())};
   for (double y = pitch / 2; const ChartRow& row : rows) {
@@ -51,13 +53,15 @@ inline Scale bar_scale(const std::vector<ChartRow>& rows) {
 }
 
 inline Panel bar_chart(std::string title, const Scale& scale, const std::vector<ChartRow>& rows) {
-  return row_chart(std::move(title), rows, 170, [&](const ChartRow& row, double y, double pitch) {
+  return row_chart(std::move(title), rows, [&](const ChartRow& row, double y, double pitch) {
     if (!(row.value > 0)) return Markup{};
-    return tag("rect", {{"class", "bar"},
-                        {"y", y - 0.3 * pitch},
-                        {"width", across(scale.place(row.value))},
-                        {"height", 0.6 * pitch},
-                        {"rx", 3}});
+    return tag("rect",
+               {{"class", "bar"},
+                {"y", y - 0.3 * pitch},
+                {"width", across(scale.place(row.value))},
+                {"height", 0.6 * pitch},
+                {"rx", 3}},
+               tooltip(row.tip));
   });
 }
 
@@ -71,6 +75,12 @@ inline std::vector<Panel> bar_columns(const std::vector<ChartRow>& rows) {
         "", bar_scale(rows), {rows.begin() + first, rows.begin() + std::min(first + each, count)}));
   }
   return panels;
+}
+
+inline constexpr double least_strip_width = 115;
+
+inline Scale strip_scale(Extent extent, Unit unit) {
+  return linear_scale(extent, unit, least_strip_width);
 }
 
 /// Each value as a dot, with a mark and a whisker for their mean and spread.
@@ -91,10 +101,10 @@ inline Panel strip_chart(std::string title, const ChartAxis& axis,
     }
     return sequence(marks, mark(row.pen, scale.place(row.value), y, row.name + ": " + row.shown));
   };
-  Panel panel = row_chart(std::move(title), rows, label_room, strip);
+  Panel panel = row_chart(std::move(title), rows, strip);
   panel.drawing = sequence(bottom_axis(scale, axis.label(), panel.height), panel.drawing);
   panel.margins.bottom = bottom_axis_room;
-  panel.least_width = 150;
+  panel.least_width = least_strip_width;
   return panel;
 }
 

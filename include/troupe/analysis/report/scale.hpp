@@ -72,8 +72,9 @@ inline double round_step(double least) {
   return 10 * power;
 }
 
-/// A little wider than `extent`, so that no mark sits on the frame, but not across zero.
-inline Scale linear_scale(Extent extent, Unit unit = Unit::number) {
+/// A little wider than `extent`, so that no mark sits on the frame, but not across zero. The
+/// labels fit side by side in `width` pixels.
+inline Scale linear_scale(Extent extent, Unit unit = Unit::number, double width = 220) {
   if (extent.empty()) extent = {0, 1};
   const double largest = std::max(std::abs(extent.low), std::abs(extent.high));
   double margin = (extent.high - extent.low) / 25;
@@ -82,20 +83,27 @@ inline Scale linear_scale(Extent extent, Unit unit = Unit::number) {
   if (extent.low >= 0) scale.low = std::max(scale.low, 0.0);
   if (unit == Unit::fraction && extent.high <= 1) scale.high = std::min(scale.high, 1.0);
 
-  // Long labels need more room between them than a phone has.
   const double span = scale.high - scale.low;
-  for (double step = round_step(std::max(span / 6, unit == Unit::whole ? 1.0 : 0.0));;
-       step = round_step(1.5 * step)) {
-    scale.ticks.clear();
-    double room = 0;
+  const auto ticks_every = [&](double step) {
+    std::vector<AxisTick> ticks;
     const double first = std::ceil(scale.low / step - 1e-9);
     for (int i = 0; (first + i) * step <= scale.high + step * 1e-9; ++i) {
       const double value = (first + i) * step;
-      scale.ticks.push_back({value, tick_label(value, step, std::max(largest, step), unit)});
-      room = std::max(room, text_width(scale.ticks.back().label));
+      ticks.push_back({value, tick_label(value, step, std::max(largest, step), unit)});
     }
-    if (scale.ticks.size() <= 3 || room * span / step <= 220) return scale;
+    return ticks;
+  };
+  double step = round_step(std::max(span / 6, unit == Unit::whole ? 1.0 : 0.0));
+  scale.ticks = ticks_every(step);
+  const auto crowded = [&](const AxisTick& tick) {
+    return text_width(tick.label) > width * step / span;
+  };
+  while (scale.ticks.size() > 2 && std::ranges::any_of(scale.ticks, crowded)) {
+    step = round_step(1.5 * step);
+    const std::vector<AxisTick> fewer = ticks_every(step);
+    scale.ticks = fewer.size() > 1 ? fewer : std::vector{scale.ticks.front(), scale.ticks.back()};
   }
+  return scale;
 }
 
 /// Logarithmic where the values are positive and the greatest is over `ratio` times the least.

@@ -32,8 +32,8 @@ text{font-size:12px;fill:var(--muted)}
 vector-effect:non-scaling-stroke}
 .d1 .line{stroke-dasharray:7 4}.d2 .line{stroke-dasharray:2 3}
 .d3 .line{stroke-dasharray:9 3 2 3}
-.band{fill:currentColor;opacity:.13}.bar{fill:currentColor}.dot{fill:currentColor;opacity:.4}
-.whisker{stroke:currentColor;stroke-width:1.5}
+.band{fill:currentColor;opacity:.12}.bar{fill:currentColor}.dot{fill:currentColor;opacity:.4}
+.whisker{stroke:currentColor;stroke-width:1.5;opacity:.65}
 .mark{fill:currentColor;stroke:var(--paper);stroke-width:1}
 .cell{stroke:var(--paper);stroke-width:2}.good{fill:var(--good)}.bad{fill:var(--bad)}
 .value{font-size:11px;text-anchor:middle;fill:var(--ink);pointer-events:none}
@@ -76,7 +76,8 @@ font-variant-numeric:tabular-nums;overflow-wrap:normal}
 th,td{padding:7px 0 7px 14px;border-bottom:1px solid var(--rule);text-align:right}
 td{white-space:nowrap}th{font-weight:400}
 thead th{border-color:var(--frame);color:var(--muted);font-size:12.5px;vertical-align:bottom}
-th:first-child{position:sticky;left:0;padding:7px 8px 7px 0;background:var(--paper);text-align:left}
+th:first-child{position:sticky;left:0;min-width:7.5em;padding:7px 6px 7px 0;
+background:var(--paper);text-align:left}
 tbody tr:last-child *{border-bottom:0}
 td.best{color:var(--c0);font-weight:700}
 summary{margin-top:10px;color:var(--muted);font-size:13px;cursor:pointer}
@@ -84,6 +85,7 @@ ul{margin:10px 0 0;padding-left:20px;font-size:13.5px}
 footer{margin-top:20px;color:var(--muted);font-size:12.5px}
 @media (max-width:600px){body{padding:24px 10px}header{padding:0 4px}h1{font-size:23px}
 .headlines,main{gap:10px}main{margin-top:10px}section{padding:16px 12px}
+th,td{padding-left:10px}table{font-size:13px}
 .headlines div{padding:12px}.headlines dd{font-size:22px}}
 @media print{section{break-inside:avoid}}
 )";

@@ -21,7 +21,8 @@ class Sheet {
     y_ += 5;
     wrap(figure.caption);
     if (figure.legend.size() > 1) add_legend(figure.legend);
-    const Index columns = figure.columns();
+    const auto room = static_cast<Index>((inner + padding) / (figure.least_column() + padding));
+    const Index columns = std::clamp<Index>(room, 1, figure.columns());
     for (Index first = 0; first < std::ssize(figure.panels); first += columns) {
       const Index count = std::min(columns, std::ssize(figure.panels) - first);
       add_row(std::span(figure.panels).subspan(first, count), static_cast<double>(columns));

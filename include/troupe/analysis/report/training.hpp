@@ -51,7 +51,7 @@ inline Figure learning_curves(const std::vector<EpochReport>& epochs, Task task)
     figure.legend.push_back({name, Pen::number(run), true, false});
   }
 
-  const auto add_panel = [&](const char* title, Unit unit, const auto& value_of) {
+  const auto add_panel = [&](const char* title, const auto& scale_of, const auto& value_of) {
     std::vector<Series> all;
     for (const LegendEntry& key : figure.legend) {
       all.push_back({key.name, key.pen, Drawn::curve});
@@ -61,23 +61,26 @@ inline Figure learning_curves(const std::vector<EpochReport>& epochs, Task task)
     }
     const Extent values = Bounds{}.add(all).y;
     if (values.empty()) return;
-    const Scale y = unit == Unit::fraction ? linear_scale(values, unit) : fitting_scale(values);
+    const Scale y = scale_of(values);
     const double x = best;
     if (best > 0) all.insert(all.begin(), {"", guide_pen, Drawn::curve, {{x, y.low}, {x, y.high}}});
     figure.panels.push_back(xy_chart(ChartAxis{title, y}.label(),
                                      {"Epoch", linear_scale(span, Unit::whole)}, {"", y}, all));
   };
-  add_panel("Training loss", Unit::number, [](const auto& epoch) { return epoch.training_loss; });
+  const auto losses = [](Extent values) { return fitting_scale(values); };
+  const auto fractions = [](Extent values) { return linear_scale(values, Unit::fraction); };
+  const auto from_zero = [](Extent values) { return linear_scale({0, values.high}); };
+  add_panel("Training loss", losses, [](const auto& epoch) { return epoch.training_loss; });
   if (task == Task::regression) {
-    add_panel("Validation RMSE", Unit::number,
+    add_panel("Validation RMSE", losses,
               [](const auto& epoch) { return std::sqrt(validation_of(epoch).loss); });
   } else {
-    add_panel("Validation loss", Unit::number,
+    add_panel("Validation loss", losses,
               [](const auto& epoch) { return validation_of(epoch).loss; });
-    add_panel("Validation accuracy", Unit::fraction,
+    add_panel("Validation accuracy", fractions,
               [](const auto& epoch) { return validation_of(epoch).accuracy; });
   }
-  add_panel("Learning rate", Unit::number, [](const auto& epoch) { return double{epoch.rate}; });
+  add_panel("Learning rate", from_zero, [](const auto& epoch) { return double{epoch.rate}; });
   if (best > 0) figure.legend.push_back({message("best epoch, ", best), guide_pen, true, false});
   return figure;
 }

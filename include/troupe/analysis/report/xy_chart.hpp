@@ -60,14 +60,18 @@ struct ChartAxis {
 struct Bounds {
   Extent x{};
   Extent y{};
+  /// Without the spreads.
+  Extent centres{};
 
   Bounds& add(const std::vector<Series>& all) {
     for (const Series& series : all) {
       for (const Point& point : series.points) {
         if (!point.finite()) continue;
-        x.add(point.x), y.add(point.y), y.add(point.y + point.spread);
+        x.add(point.x), centres.add(point.y);
+        y.add(point.y), y.add(point.y + point.spread);
         // A wide spread does not take a positive quantity below zero.
-        if (point.y < 0 || point.spread < point.y) y.add(point.y - point.spread);
+        const double below = point.y - point.spread;
+        y.add(point.y >= 0 && below < 0 ? 0 : below);
       }
     }
     return *this;
@@ -114,7 +118,7 @@ class Plotter {
     std::string outline;
     for (const Point& point : points) middle += corner(point, 0), outline += corner(point, 1);
     const bool banded = series.drawn == Drawn::curve && outline != middle;
-    for (auto back = points.rbegin(); back != points.rend(); ++back) outline += corner(*back, -1);
+    for (std::size_t i = points.size(); i-- > 0;) outline += corner(points[i], -1);
     return sequence(banded ? tag("polygon", {{"class", "band"}, {"points", outline}}) : Markup{},
                     tag("polyline", {{"class", "line"}, {"points", middle}}));
   }
