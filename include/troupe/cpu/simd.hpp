@@ -181,6 +181,19 @@ TROUPE_INLINE unsigned to_bits(Flags flags) {
 #endif
 }
 
+using Characters = signed char __attribute__((vector_size(16)));
+
+/// A bit for each of the characters that a comparison found.
+TROUPE_INLINE std::uint64_t found_bits(Characters found) {
+#ifdef EIGEN_VECTORIZE_SSE2
+  return static_cast<unsigned>(_mm_movemask_epi8(__m128i(found)));
+#else
+  const auto bits =
+      uint8x16_t(found) & uint8x16_t{1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+  return vaddv_u8(vget_low_u8(bits)) + 256U * vaddv_u8(vget_high_u8(bits));
+#endif
+}
+
 /// A bit for each lane that is not zero. NaN is not zero.
 TROUPE_INLINE unsigned nonzero(Floats value) {
 #ifdef EIGEN_VECTORIZE_AVX512

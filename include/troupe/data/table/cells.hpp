@@ -116,7 +116,8 @@ inline Digits many_digits(std::string_view text, char decimal) {
   static constexpr std::array<double, 16> powers{1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
   if (text.empty() || text.size() > 15) return false;
-  const std::int64_t negative = text[0] == '-' ? 1 : 0;
+  // Of a comparison g++ makes a branch, which mixed signs would mispredict half the time.
+  const std::int64_t negative = ((static_cast<unsigned char>(text[0]) ^ '-') - 1) >> 8 & 1;
   text.remove_prefix(negative);
   if (text.empty() || !is_digit(text[0])) return false;
   const Digits digits = text.size() <= 8 ? few_digits(text, decimal) : many_digits(text, decimal);

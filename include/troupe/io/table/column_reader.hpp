@@ -136,11 +136,10 @@ class ColumnReader {
 
   /// Adds a cell to a draft. Threads may do so at once.
   [[gnu::always_inline]] void note(std::string_view cell, Draft& draft) const {
-    double value = 0;
     const bool plain = typed_ && column_.type == ColumnType::number && !number_markers_;
-    if (!plain || !cells::short_number(cell, reader_->decimal(), value))
-      value = slowly(cell, draft);
-    draft.values.push_back(value);
+    double value = 0;
+    const bool quick = plain && cells::short_number(cell, reader_->decimal(), value);
+    draft.values.emplace_back(quick ? value : slowly(cell, draft));
   }
 
   /// Appends a draft's rows. Returns the first cell that is not of the column's type, if any.
@@ -194,7 +193,7 @@ class ColumnReader {
   };
   using Places = std::unordered_map<std::string, double>;
 
-  double slowly(std::string_view cell, Draft& draft) const {
+  [[gnu::noinline]] double slowly(std::string_view cell, Draft& draft) const {
     double value = 0;
     if (column_.unusable.empty() && !(typed_ && look_up(cell, value))) {
       draft.unread.push_back({std::ssize(draft.values), std::string(cell)});

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "troupe/cpu/simd.hpp"
 #include "troupe/data/table/cells.hpp"
 #include "troupe/io/table/text_source.hpp"
 
@@ -28,18 +29,12 @@ struct Marks {
 };
 
 inline Marks find_marks(const char* text, char separator) {
-  using Bytes = signed char __attribute__((vector_size(16)));
-  // The product gathers one bit of each byte in its highest byte.
-  const auto bits = [](auto found) {
-    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(found & 1);
-    return halves[0] * 0x0102040810204080U >> 56 | halves[1] * 0x0102040810204080U >> 56 << 8;
-  };
   Marks marks;
   for (int at = 0; at < 64; at += 16) {
-    Bytes b;
+    simd::Characters b;
     std::memcpy(&b, text + at, sizeof b);
-    marks.separators |= bits(b == static_cast<signed char>(separator)) << at;
-    marks.special |= bits((b <= 0) | (b == '"') | (b == '\n') | (b == '\r')) << at;
+    marks.separators |= simd::found_bits(b == static_cast<signed char>(separator)) << at;
+    marks.special |= simd::found_bits((b <= 0) | (b == '"') | (b == '\n') | (b == '\r')) << at;
   }
   return marks;
 }
@@ -182,10 +177,9 @@ class Records {
     for (const char* block = from; limit - block >= 64; block += 64) {
       const Marks marks = find_marks(block, separator_);
       std::uint64_t ends = marks.separators & (marks.special - 1) & ~marks.special;
-      cells_.resize(cells_.size() + std::popcount(ends));
-      for (auto cell = cells_.end() - std::popcount(ends); ends != 0; ends &= ends - 1) {
+      for (; ends != 0; ends &= ends - 1) {
         const char* const last = block + std::countr_zero(ends);
-        *cell++ = {after_blanks(from), last};
+        cells_.emplace_back(after_blanks(from), last);
         from = last + 1;
       }
       if (marks.special != 0) break;
