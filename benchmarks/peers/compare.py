@@ -31,7 +31,7 @@ WORKLOADS = {
 # A case stops after the few rounds if more would take long, or if it is not close.
 FEW_ROUNDS, MANY_ROUNDS = 3, 5
 LONG_SECONDS, CLOSE_RATIO = 4, 2.5
-# A peer this much slower than another is left out of further rounds.
+# A peer this much slower than another is left out of the next round.
 CLEARLY_SLOWER = 1.3
 
 
@@ -60,18 +60,17 @@ def measure(case: Case) -> Row:
         timers[peer] = prepare()
         take(peer)
     # A shared machine's speed drifts from one second to the next, so the sides take turns.
-    peers = list(case.peers)
     for done in range(1, MANY_ROUNDS):
-        best = min(map(median, peers))
+        best = min(map(median, case.peers))
         long = time.perf_counter() - start > LONG_SECONDS
         if done >= FEW_ROUNDS and (long or best > CLOSE_RATIO * median("troupe")):
             break
-        peers = [peer for peer in peers if median(peer) < CLEARLY_SLOWER * best]
-        for who in ["troupe", *peers]:
+        rivals = [peer for peer in case.peers if median(peer) < CLEARLY_SLOWER * best]
+        for who in ["troupe", *rivals]:
             take(who)
     each = ", ".join(f"{who} {duration(median(who))}" for who in times)
     print(f"{case.name}: {each} ({time.perf_counter() - start:.1f} s)", file=sys.stderr)
-    peer, ours = min(peers, key=median), median("troupe")
+    peer, ours = min(case.peers, key=median), median("troupe")
     start_up = statistics.median(one.start_up for one in times[peer])
     return Row(median(peer) / ours, case.name, ours, peer, median(peer), start_up)
 

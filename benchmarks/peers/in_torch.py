@@ -1,5 +1,6 @@
 """Training in PyTorch, at its fastest."""
 
+import ctypes
 import math
 from collections.abc import Callable, Sequence
 from itertools import chain
@@ -12,6 +13,12 @@ from torch.nn import functional
 
 from data import Data, Floats
 from network import ADAMW_DECAY, BETA1, BETA2, EPSILON, MOMENTUM, SGD_DECAY, Loss
+
+# glibc would return large tensors' pages after each step, and fault them in again in the next.
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+    mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+    mallopt(M_MMAP_MAX, 0)
 
 
 class Torch:
@@ -41,7 +48,7 @@ class Torch:
     def random_bytes(*shape: int) -> Tensor:
         """Eight from each draw, which is far quicker than `bernoulli_`."""
         count = math.prod(shape)
-        draws = torch.empty((count + 7) // 8, dtype=torch.int64).random_(-(2**63), None)
+        draws = torch.randint(-(2**63), 2**63 - 1, ((count + 7) // 8,))
         return draws.view(torch.uint8)[:count].view(shape)
 
     @staticmethod
