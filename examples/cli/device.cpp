@@ -40,6 +40,7 @@ std::string version() {
 
 Device::Device(DeviceOptions options) : options_(std::move(options)) {
   if (options_.name == "cuda") {
+    if (options_.ranks.size() > 1) fail("--device cuda", "takes one process, not several ranks");
     if (!with_cuda) fail("--device cuda", "this build lacks CUDA; rebuild with the CUDA Toolkit");
     if (options_.threads != 0) fail("--threads", "does not apply to --device cuda");
   }

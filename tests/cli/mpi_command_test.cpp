@@ -19,15 +19,16 @@ TEST_CASE_METHOD(Shell, "Without its MPI, the command refuses to be one of sever
 
 namespace {
 
-/// Shell text before the command. Open MPI needs its settings, and others ignore them.
+/// Shell text before the command. Its settings let Open MPI start as root, on few cores, and
+/// keep it on the loopback.
 std::string on_ranks(int count) {
   return message(
       "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
       "OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe "
       "OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_plm=isolated "
-      "OMPI_MCA_oob_tcp_if_include=lo "
-      "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo "
-      "MPIEXEC_TIMEOUT=300 '" TROUPE_MPIRUN "' -n ",
+      "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp "
+      "OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo "
+      "OMPI_MCA_odls_base_sigkill_timeout=0 MPIEXEC_TIMEOUT=300 '" TROUPE_MPIRUN "' -n ",
       count);
 }
 

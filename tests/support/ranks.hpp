@@ -21,6 +21,7 @@ class Job {
   std::vector<std::string> run(const std::function<void(const Ranks&)>& body) {
     std::vector<std::string> errors(posts_.size());
     std::vector<std::thread> threads;
+    threads.reserve(posts_.size());
     for (int rank = 0; rank < std::ssize(posts_); ++rank) {
       threads.emplace_back([&, rank] {
         try {
