@@ -57,7 +57,6 @@ if(TARGET protozero::protozero)
   target_compile_definitions(troupe_onnx INTERFACE TROUPE_WITH_PROTOZERO)
 endif()
 
-set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI 3 QUIET COMPONENTS CXX)
 if(TARGET MPI::MPI_CXX)
   troupe_add_interface(mpi troupe::troupe MPI::MPI_CXX)
