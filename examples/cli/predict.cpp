@@ -47,7 +47,7 @@ void print_rows(cpu::Team& team, const std::vector<std::string>& labels, const M
   const auto label = [&](Index row) {
     if (labels.empty()) return std::string_view();
     const float* first = &predicted(row, 0);
-    return std::string_view(labels[std::max_element(first, first + labels.size()) - first]);
+    return std::string_view(labels[first_largest(first, std::ssize(labels))]);
   };
   std::vector<Index> starts{0};
   for (Index row = 0; row < predicted.rows(); ++row) {

@@ -82,12 +82,11 @@ Rows open_rows(const Model& model, const Options& options, Labels labels) {
 
 Rows rows_of(const Dataset& data) {
   return [data](const auto& visit) {
-    cpu::Team one_thread(1);
     const Index block = block_rows(data.features());
     for (Index first = 0; first < data.size(); first += block) {
       Matrix x(std::min(block, data.size() - first), data.features());
-      cpu::gather(one_thread, data.inputs().view(), std::span(data.rows()).subspan(first, x.rows()),
-                  1, view_of(x));
+      cpu::gather(data.inputs().view(), std::span(data.rows()).subspan(first, x.rows()), 1,
+                  view_of(x));
       visit({.floats = view_of(x)});
     }
     return Truth{{"the rows held out", targets_of(data)}};
@@ -109,8 +108,7 @@ Problem problem_of(const Dataset& training, const Rows& test) {
     Matrix block(x.rows(), x.cols());
     std::vector<int> rows(x.rows());
     std::iota(rows.begin(), rows.end(), 0);
-    cpu::Team one_thread(1);
-    cpu::gather(one_thread, x, rows, 1, view_of(block));
+    cpu::gather(x, rows, 1, view_of(block));
     append(problem.test_inputs, block);
   };
   problem.test_targets = test(keep).targets.values;

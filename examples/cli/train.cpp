@@ -7,22 +7,17 @@
 #include "recipe_options.hpp"
 #include "report.hpp"
 #include "training_data.hpp"
+#include "troupe/analysis/comparison.hpp"
 #include "troupe/analysis/metrics.hpp"
 
 namespace troupe::cli {
 namespace {
 
-struct Run {
+struct Trained : Outcome {
   std::optional<Model> model;
-  /// The last epoch of the run that gave the model.
-  EpochReport last{};
   /// The best epoch on the validation rows, and how many there were.
   EpochReport best{};
   int validated = 0;
-  /// Of both runs, if there were two.
-  std::int64_t steps = 0;
-  double seconds = 0;
-  std::vector<EpochReport> epochs;
 };
 
 void announce(const std::string& name, const Recipe& recipe, const Dataset& data) {
@@ -50,10 +45,10 @@ std::string validation_score(const Score& score, Task task) {
                                   : "validation " + percent(score.accuracy);
 }
 
-Run fit_with_progress(Recipe recipe, const TrainingData& data, const Device& device,
-                      const Options& options) {
+Trained fit_with_progress(Recipe recipe, const TrainingData& data, const Device& device,
+                          const Options& options) {
   std::optional<ProgressBar> bar;
-  Run run;
+  Trained run;
   const Ranks& ranks = recipe.options.ranks = options.device.ranks;
   std::optional<Interruption> interruption;
   if (options.checkpoint) {
@@ -66,13 +61,11 @@ Run fit_with_progress(Recipe recipe, const TrainingData& data, const Device& dev
     if (!bar || now.step == 0) {
       bar.emplace(done);
       if (now.step > 0) notice("Resuming ", *options.checkpoint, " after step ", now.step);
-      if (run.steps > now.step) notice("Training again on all rows, for ", now.epochs, " epochs");
+      if (run.steps() > now.step) notice("Training again on all rows, for ", now.epochs, " epochs");
     }
     bar->step(done, now.epoch + 1, now.epochs);
   };
   recipe.options.on_epoch = [&](const EpochReport& epoch) {
-    run.steps += epoch.steps - (epoch.epoch == 1 ? 0 : run.last.steps);
-    run.last = epoch;
     run.epochs.push_back(epoch);
     std::string scores = "loss " + fixed(epoch.training_loss, 4);
     if (epoch.validation) {
@@ -85,25 +78,25 @@ Run fit_with_progress(Recipe recipe, const TrainingData& data, const Device& dev
   };
   const Stopwatch watch;
   run.model = data.finish(device.fit(recipe, data.training));
-  run.seconds = watch.seconds();
+  run.train_seconds = watch.seconds();
   if (!bar) notice("The run in ", *options.checkpoint, " had finished");
   return run;
 }
 
-void report_run(Report& report, const Recipe& recipe, const Run& run) {
+void report_run(Report& report, const Recipe& recipe, const Trained& run) {
   report["method"] = name_of(method_of(recipe));
   report["members"] = recipe.members;
   report["bagging"] = name_of(bagging_of(recipe));
   report["seed"] = recipe.options.seed;
-  report["epochs"] = run.last.epoch;
-  report["best_epoch"] = run.validated > 0 ? run.best.epoch : run.last.epoch;
-  report["steps"] = run.steps;
-  report["train_seconds"] = run.seconds;
-  report["trained_parameters"] = run.last.trained_parameters;
+  report["epochs"] = run.epochs.back().epoch;
+  report["best_epoch"] = run.validated > 0 ? run.best.epoch : run.epochs.back().epoch;
+  report["steps"] = run.steps();
+  report["train_seconds"] = run.train_seconds;
+  report["trained_parameters"] = run.epochs.back().trained_parameters;
   report["parameters"] = run.model->parameters();
-  report.line("parameters", run.last.trained_parameters, " trained, ", run.model->parameters(),
-              " saved");
-  report.line("training time", fixed(run.seconds, 2), " s for ", run.steps, " steps");
+  report.line("parameters", run.epochs.back().trained_parameters, " trained, ",
+              run.model->parameters(), " saved");
+  report.line("training time", fixed(run.train_seconds, 2), " s for ", run.steps(), " steps");
   if (const auto& score = run.best.validation) {
     report["validation_loss"] = score->loss;
     if (run.model->task() == Task::classification) report["validation_accuracy"] = score->accuracy;
@@ -143,7 +136,7 @@ void train(const Options& options) {
   // Letting go of the source frees its table.
   const TrainingData data = std::exchange(source.for_seed, {})(recipe.options.seed);
   announce(options.recipe.name, recipe, data.training);
-  const Run run = fit_with_progress(recipe, data, device, options);
+  const Trained run = fit_with_progress(recipe, data, device, options);
   if (follows) return;
   const Model& model = *run.model;
   const std::string path = save_model(model, options.out);

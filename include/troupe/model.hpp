@@ -96,7 +96,7 @@ class Model {
   template <class Device = Cpu>
   Prediction predict_row(const Row& row, Device device = Device()) const {
     const Matrix out = predict(encode(row), std::move(device));
-    const Index top = std::max_element(out.data(), out.data() + outputs()) - out.data();
+    const Index top = first_largest(out.data(), outputs());
     return {task() == Task::regression ? "" : label_name(top), out(0, top), out};
   }
 
@@ -114,8 +114,7 @@ class Model {
     }
     Eigen::VectorXi result(scores.rows());
     for (Index r = 0; r < scores.rows(); ++r) {
-      const float* row = &scores(r, 0);
-      result[r] = labels()[std::max_element(row, row + outputs()) - row];
+      result[r] = labels()[first_largest(&scores(r, 0), outputs())];
     }
     return result;
   }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "troupe/core/ranking.hpp"
 #include "troupe/core/sort.hpp"
 #include "troupe/data/samples.hpp"
 
@@ -157,7 +158,7 @@ inline ClassificationMetrics classification_metrics(const Matrix& probabilities,
       continue;
     }
     const float* first = &probabilities(row, 0);
-    const float* top = std::max_element(first, first + labels.size());
+    const float* top = first + first_largest(first, std::ssize(labels));
     const int hit = top - first == classes[row] ? 1 : 0;
     const double bins = gaps.size();
     gaps[static_cast<Index>(std::clamp(*top * bins, 0.0, bins - 1))] += double{*top} - hit;

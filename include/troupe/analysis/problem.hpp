@@ -34,9 +34,8 @@ inline Problem problem_of(Dataset training, const Dataset& test) {
     fail("compare", "the test rows have another task or width than the training rows");
   }
   Matrix x(test.size(), test.features());
-  cpu::Team one_thread(1);
-  cpu::gather(one_thread, test.inputs().view(), test.rows(),
-              test.inputs().scale() / training.inputs().scale(), view_of(x));
+  cpu::gather(test.inputs().view(), test.rows(), test.inputs().scale() / training.inputs().scale(),
+              view_of(x));
   return {std::move(training), std::move(x), targets_of(test)};
 }
 

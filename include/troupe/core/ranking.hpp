@@ -17,6 +17,11 @@ TROUPE_FORMULA Integers rank_key(Integers bits) {
   return magnitude >= nan ? nan : (bits < 0 ? -magnitude : magnitude);
 }
 
+/// Where the largest of some values is. A tie goes to the first.
+inline Index first_largest(const float* values, Index count) {
+  return std::max_element(values, values + count) - values;
+}
+
 /// How many of `width` values a fraction keeps: max(1, floor(keep * width)).
 inline Index winners(double keep, Index width) {
   // Neither 0.29 nor 0.29f times 100 reaches 29, so allow for a float's rounding of the fraction.

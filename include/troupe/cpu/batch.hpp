@@ -31,10 +31,9 @@ class Batch {
     x_ = {x, memory_.as<float>(), std::min(readers_ - 1, memory_.bytes() / size)};
     if (x_.count == 0) return cpu::gather(team, from, rows, scale, x);
     team.split({x_.count + 1, Team::worth_all}, [&](Share share) {
-      Team alone(1);
       View copy = x;
       copy.data = const_cast<float*>(x_.of(share.number).data);
-      cpu::gather(alone, from, rows, scale, copy);
+      cpu::gather(from, rows, scale, copy);
     });
   }
 

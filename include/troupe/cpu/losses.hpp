@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "troupe/core/ranking.hpp"
 #include "troupe/core/step.hpp"
 #include "troupe/cpu/team.hpp"
 
@@ -102,7 +103,7 @@ inline void weigh_experts(Team& team, ConstView scores, bool hard, View losses, 
     float* weight = gradient.row(0, r);
     if (hard) {
       std::fill_n(weight, experts, 0.0F);
-      weight[std::max_element(score, score + experts) - score] = 1 / static_cast<float>(experts);
+      weight[first_largest(score, experts)] = 1 / static_cast<float>(experts);
     } else {
       softmax_row(score, experts, weight);
     }

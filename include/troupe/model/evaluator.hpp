@@ -72,8 +72,7 @@ class Evaluator {
     const ConstView scores = fetch(run(gate_, stage(x, rows)));
     expect_finite(scores, rows);
     for (Index r = 0; r < scores.rows; ++r) {
-      const float* row = scores.row(0, r);
-      experts_[r] = static_cast<int>(std::max_element(row, row + scores.cols) - row);
+      experts_[r] = static_cast<int>(first_largest(scores.row(0, r), scores.cols));
     }
     return std::span(experts_).first(rows.size());
   }

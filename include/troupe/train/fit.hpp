@@ -109,8 +109,13 @@ Model fit_on_rank(const Network<Device>& network, const Dataset& data,
 
   Workspace workspace{Cpu(device.threads())};
   Trainer<Device> trainer(network, std::move(training), std::move(optimizer),
-                          {options.epochs, options.batch, options.seed, options.initialization,
-                           options.clip, options.label_smoothing, options.ranks},
+                          {.epochs = options.epochs,
+                           .batch = options.batch,
+                           .seed = options.seed,
+                           .initialization = options.initialization,
+                           .clip = options.clip,
+                           .label_smoothing = options.label_smoothing,
+                           .ranks = options.ranks},
                           std::move(device));
   const Ranks& ranks = options.ranks;
   const Spread& spread = trainer.spread();

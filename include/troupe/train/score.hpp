@@ -24,12 +24,11 @@ Score score(const AnyModel& model, const Dataset& data, Workspace& workspace) {
   constexpr Index block = 512;
   Matrix x(std::min(block, data.size()), data.features());
   Matrix predictions(x.rows(), data.outputs());
-  cpu::Team one_thread(1);
   Score total;
   for (Index first = 0; first < data.size(); first += block) {
     const Index count = std::min(block, data.size() - first);
     const auto rows = std::span(data.rows()).subspan(first, count);
-    cpu::gather(one_thread, data.inputs().view(), rows, 1, view_of(x).top(count));
+    cpu::gather(data.inputs().view(), rows, 1, view_of(x).top(count));
     try {
       model.predict(x.topRows(count), predictions.topRows(count), workspace);
     } catch (const Overflow&) {
@@ -46,8 +45,7 @@ Score score(const AnyModel& model, const Dataset& data, Workspace& workspace) {
       } else {
         const float* truth = predicted + static_cast<Index>(*target);
         total.loss -= weight * std::log(std::max(*truth, std::numeric_limits<float>::min()));
-        if (std::max_element(predicted, predicted + data.outputs()) == truth)
-          total.accuracy += weight;
+        if (predicted + first_largest(predicted, data.outputs()) == truth) total.accuracy += weight;
       }
     }
   }

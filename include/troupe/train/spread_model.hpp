@@ -35,8 +35,7 @@ class SpreadModel {
     Matrix chosen(x.rows(), width);
     for (Index r = 0; r < x.rows(); ++r) {
       const float* row = &scores(r, 0);
-      std::copy_n(&f(r, (std::max_element(row, row + members) - row) * width), width,
-                  &chosen(r, 0));
+      std::copy_n(&f(r, first_largest(row, members) * width), width, &chosen(r, 0));
     }
     head_.predict(chosen, out, workspace);
   }

@@ -56,7 +56,7 @@ class Standardiser {
 
   /// Makes a model that was trained on standardised inputs take raw ones.
   Model prepend(const Model& model) const {
-    const Operation first(Rescale{}, {tensor(scale_), tensor(offset_)});
+    const Operation first = rescaling(scale_, offset_);
     ModelParts parts = model.parts();
     parts.members.insert(parts.members.begin(), first);
     if (model.has_gate()) parts.gate.insert(parts.gate.begin(), first);
@@ -66,10 +66,6 @@ class Standardiser {
  private:
   static double raw(SampleView x, Index row, Index column) {
     return x.floats ? double{x.floats(0, row, column)} : x.bytes(0, row, column);
-  }
-
-  static Tensor tensor(const std::vector<float>& row) {
-    return {1, 1, std::ssize(row), [&](View to) { std::ranges::copy(row, to.data); }};
   }
 
   std::vector<float> scale_;

@@ -56,10 +56,7 @@ inline TrainingTargets training_targets(const Dataset& data) {
     scales.push_back(static_cast<float>(deviation));
     offsets.push_back(static_cast<float>(mean));
   }
-  const auto tensor = [&](const std::vector<float>& row) {
-    return Tensor(1, 1, cols, [&](View to) { std::copy(row.begin(), row.end(), to.data); });
-  };
-  return {std::move(values), {Operation(Rescale{}, {tensor(scales), tensor(offsets)})}};
+  return {std::move(values), {rescaling(scales, offsets)}};
 }
 
 }  // namespace troupe
