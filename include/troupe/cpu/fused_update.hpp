@@ -27,8 +27,8 @@ struct LearnTurned {
 
   void take(const Block& block, Tile tile, Index row, Index col) const {
     constexpr Index line = 16;
-    alignas(64) float turned[line][strip_cols];
-    alignas(64) float upright[strip_cols][line];
+    alignas(64) float turned[line][widest_strip];
+    alignas(64) float upright[widest_strip][line];
     // The update walks down columns, which the processor cannot foresee. So what the next strip
     // will update is fetched meanwhile, a little after every few rows.
     const bool fetches = distant && tile != Tile::tall && col + 2 * block.cols <= weights.rows;
@@ -40,9 +40,9 @@ struct LearnTurned {
         if (fetches)
           rule.prefetch(weights.row(0, col + block.cols) + (done + i) * share, run * share);
         write_block(block.middle_rows(done + i, std::min(run, rows - i)), tile, turned[i],
-                    strip_cols);
+                    widest_strip);
       }
-      transpose(turned[0], strip_cols, rows, block.cols, upright[0], line);
+      transpose(turned[0], widest_strip, rows, block.cols, upright[0], line);
       rule(weights.middle_rows(col, block.cols).middle_cols(row + done, rows),
            View::matrix(upright[0], block.cols, rows, line));
     }
@@ -62,7 +62,7 @@ inline Index gradient_cost(const Product& product) {
 /// takes the cheaper.
 inline void update_weights(Team& team, Copies x, ConstView dy, Panels weights,
                            const StepRule& rule) {
-  const bool distant = weights.whole.size() > 1 << 20;
+  const bool distant = weights.whole.size() > 1 << 19;
   share_gradient(team, x, dy, weights,
                  [&](const Product& product, View piece, Multiplier& multiply) {
                    // Turning a vector back takes about as long as twelve multiply-adds.

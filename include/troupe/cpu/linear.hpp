@@ -11,13 +11,15 @@
 
 namespace troupe::cpu {
 
-/// Panels of at most 128 columns, an even number of them, so that threads get equal shares. The
+/// Panels of about 128 columns, an even number of them, so that threads get equal shares. The
 /// layout is the same for any number of threads.
 inline Index panel_cols(Index rows, Index cols, Index batch) {
   // Threads share a narrow layer by samples, unless its weights are more to move than its batch.
   const bool heavy = cols > 16 && rows * cols >= 16384 && batch < std::max<Index>(cols, 32);
   if (cols < 192 && !heavy) return 0;
-  return round_up(divide_up(cols, round_up(divide_up(cols, 128), 2)), 16);
+  const auto width = [&](Index count) { return round_up(divide_up(cols, count), 16); };
+  // Two wide panels are better than four narrow ones, if a tile spans them.
+  return width(2) <= widest_strip ? width(2) : width(round_up(divide_up(cols, 128), 2));
 }
 
 /// Few rows or terms leave a product waiting for memory, so each counts as a few more.

@@ -28,7 +28,8 @@ struct Product {
 
 /// A product is cut into bands of rows and strips of columns, and their sums into blocks of terms.
 inline constexpr Index band_rows = 256;
-inline constexpr Index strip_cols = widest_tile * simd::lanes;
+inline constexpr Index strip_cols = usual_tile * simd::lanes;
+inline constexpr Index widest_strip = widest_tile * simd::lanes;
 /// A block of b is read again for each tile, so it must stay in the first-level cache.
 inline constexpr Index block_floats = 8192;
 
@@ -53,7 +54,7 @@ class Multiplier {
   template <class Sink>
   void operator()(const Product& product, const Sink& sink) {
     const Index vectors = divide_up(product.cols, simd::lanes);
-    const Index strips = divide_up(vectors, widest_tile);
+    const Index strips = vectors <= widest_tile ? 1 : divide_up(vectors, usual_tile);
     const Tile tile =
         !takes_tall_tiles(product.cols) || (vectors == widest_tall_tile &&
                                             mostly_zeros(product.a, product.rows, product.terms))
@@ -75,7 +76,7 @@ class Multiplier {
     /// A block of b, where it cannot be read in place.
     alignas(64) float packed[2 * block_floats];
     /// Sums between one block and the next, far from what other threads write.
-    alignas(64) float partial[band_rows][strip_cols];
+    alignas(64) float partial[band_rows * widest_strip];
   };
 
   struct Area {
@@ -86,10 +87,12 @@ class Multiplier {
   Index block_terms(Area area, const Product& product, Tile tile, Index left) const {
     // A single tile reads b once, and in place.
     if (area.rows <= 2 && product.b.col_step == 1) return left;
-    const Index fits = block_floats / round_up(area.cols, simd::lanes);
-    // A short last block would cost a trip through `partial`, more than overflowing the cache does.
+    // A trip through `partial` costs more than overflowing the cache does, if the block is short or
+    // most of it is skipped.
     const bool sparse = tile != Tile::tall && zeros_.sparse();
-    return left <= (sparse ? 2 * fits : fits * 5 / 4) ? left : fits / mask_terms * mask_terms;
+    const Index fits = (sparse ? 2 : 1) * block_floats / round_up(area.cols, simd::lanes);
+    if (left <= (sparse ? fits : fits * 5 / 4)) return left;
+    return std::min(left, std::max(fits / mask_terms, Index{1}) * mask_terms);
   }
 
   template <class Sink>
@@ -108,9 +111,9 @@ class Multiplier {
           pack(product.b.from(k, area.col), block.terms, area.cols, area.rows, scratch_.packed);
       if (k + block.terms == product.terms) break;
       block.cols = round_up(area.cols, simd::lanes);
-      write_block(block, tile, scratch_.partial[0], strip_cols);
-      block.start = scratch_.partial[0];
-      block.start_stride = strip_cols;
+      write_block(block, tile, scratch_.partial, block.cols);
+      block.start = scratch_.partial;
+      block.start_stride = block.cols;
     }
     block.cols = area.cols;
     block.relu = product.relu;

@@ -80,8 +80,11 @@ enum class Tile {
   tall,
 };
 
-inline constexpr int widest_tile = simd::registers == 32 ? 8 : 6;
-inline constexpr int widest_tall_tile = widest_tile / 2;
+/// In vectors. The widest are for products that would otherwise be cut into two narrow strips,
+/// whose few sums would each wait for its last multiply-add.
+inline constexpr int usual_tile = simd::registers == 32 ? 8 : 6;
+inline constexpr int widest_tile = simd::registers == 32 ? 10 : 6;
+inline constexpr int widest_tall_tile = usual_tile / 2;
 
 constexpr bool takes_tall_tiles(Index cols) { return cols <= widest_tall_tile * simd::lanes; }
 
@@ -190,7 +193,7 @@ BlockKernel block_kernel(Tile tile, Index vectors) {
     return std::array{
         std::array{multiply_block<1, half + I, Finish>, multiply_block<2, half + I, Finish>}...};
   }
-  (std::make_integer_sequence<int, half + 1>{});
+  (std::make_integer_sequence<int, widest_tile - half + 1>{});
   return tile == Tile::tall ? tall[vectors - 1] : wide[vectors - half][tile == Tile::pair ? 1 : 0];
 }
 
