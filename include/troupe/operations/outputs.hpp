@@ -55,12 +55,4 @@ struct Rescale {
   }
 };
 
-/// With a scale and an offset for each column.
-inline Operation rescaling(const std::vector<float>& scales, const std::vector<float>& offsets) {
-  const auto tensor = [](const std::vector<float>& row) {
-    return Tensor(1, 1, std::ssize(row), [&](View to) { std::ranges::copy(row, to.data); });
-  };
-  return Operation(Rescale{}, {tensor(scales), tensor(offsets)});
-}
-
 }  // namespace troupe

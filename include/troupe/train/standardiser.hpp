@@ -7,7 +7,7 @@
 
 #include "troupe/data/dataset.hpp"
 #include "troupe/model.hpp"
-#include "troupe/operations/outputs.hpp"
+#include "troupe/train/rescaling.hpp"
 
 namespace troupe {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "troupe/data/dataset.hpp"
-#include "troupe/operations/outputs.hpp"
+#include "troupe/train/rescaling.hpp"
 
 namespace troupe {
 
