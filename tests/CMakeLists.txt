@@ -29,6 +29,10 @@ function(troupe_add_tests name)
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${name}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-shadow>
                                                $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+  # The kernels and the trainer are tested as they ship. The rest builds in half the time this way.
+  if(NOT name MATCHES "^(cpu|train)$")
+    target_compile_options(${name}_tests PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+  endif()
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
