@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 #include <iomanip>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -38,6 +39,12 @@ inline std::string printable(std::string text) {
 template <class... Parts>
 void notice(const Parts&... parts) {
   if (!follows) std::fputs((printable(message(parts...)) + '\n').c_str(), stderr);
+}
+
+/// For what each seed of a comparison would say again. For one thread at a time.
+inline void notice_once(const std::string& text) {
+  static std::set<std::string> said;
+  if (said.insert(text).second) notice(text);
 }
 
 }  // namespace troupe::cli

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "output.hpp"
+#include "rows.hpp"
 
 namespace troupe::cli {
 
@@ -35,17 +36,11 @@ class Report {
 
   /// Warns of test labels that the model cannot predict. A table's have `names`.
   void unseen_labels(const std::map<int, Index>& unseen, const std::map<int, std::string>& names) {
-    if (unseen.empty()) return;
-    Index total = 0;
-    std::vector<std::string> first_few;
     for (const auto& [label, rows] : unseen) {
       const Value name = names.contains(label) ? Value(names.at(label)) : Value(label);
       object_["unseen_labels"].push_back({{"label", name}, {"rows", rows}});
-      total += rows;
-      if (first_few.size() <= 10) first_few.push_back(first_few.size() < 10 ? name.dump() : "...");
     }
-    notice("warning: the model never saw the label of ", total, " test rows (",
-           joined(first_few, ", "), "); they count as errors");
+    warn_of_unseen(unseen, names);
   }
 
   void print() const {

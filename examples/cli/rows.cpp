@@ -33,7 +33,7 @@ Rows open_table(const ModelParts& model, const std::string& path, const TableFor
       visit({.floats = view_of(block.x)});
       targets.insert(targets.end(), block.targets.begin(), block.targets.end());
     }
-    for (const std::string& text : reader->notices()) notice(text);
+    for (const std::string& text : reader->notices()) notice_once(text);
     if (labels == Labels::needed && targets.empty()) fail(path, "has no rows with a target");
     return Truth{{path, MatrixOf<double>::Map(targets.data(), std::ssize(targets), 1)},
                  reader->unseen_labels()};
@@ -102,6 +102,21 @@ Truth for_each_block(const Rows& rows, const std::function<void(SampleView)>& vi
   }
 }
 
+void warn_of_unseen(const std::map<int, Index>& unseen, const std::map<int, std::string>& names) {
+  if (unseen.empty()) return;
+  constexpr std::size_t most_named = 10;
+  Index total = 0;
+  std::vector<std::string> first_few;
+  for (const auto& [label, rows] : unseen) {
+    total += rows;
+    if (first_few.size() == most_named) continue;
+    first_few.push_back(names.contains(label) ? cells::quote(names.at(label)) : message(label));
+  }
+  notice_once(message("warning: the model never saw the label of ", total, " test rows (",
+                      joined(first_few, ", "), unseen.size() > most_named ? ", ..." : "",
+                      "); they count as errors"));
+}
+
 Problem problem_of(const Dataset& training, const Rows& test) {
   Problem problem{training, {}, {}};
   const auto keep = [&](SampleView x) {
@@ -111,7 +126,14 @@ Problem problem_of(const Dataset& training, const Rows& test) {
     cpu::gather(x, rows, 1, view_of(block));
     append(problem.test_inputs, block);
   };
-  problem.test_targets = test(keep).targets.values;
+  const Truth truth = test(keep);
+  problem.test_targets = truth.targets.values;
+  if (training.task() == Task::regression) return problem;
+  std::map<int, Index> unseen;
+  for (const int label : truth.targets.labels()) {
+    if (!std::ranges::binary_search(training.labels(), label)) ++unseen[label];
+  }
+  warn_of_unseen(unseen, truth.unseen_names);
   return problem;
 }
 

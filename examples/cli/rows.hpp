@@ -46,6 +46,9 @@ Truth for_each_block(const Rows& rows, const std::function<void(SampleView)>& vi
 /// How many rows of `width` values make a block.
 inline Index block_rows(Index width) { return divide_up(1 << 20, std::max<Index>(width, 1)); }
 
+/// `unseen` counts the rows of each label that training lacked. A table's have `names`.
+void warn_of_unseen(const std::map<int, Index>& unseen, const std::map<int, std::string>& names);
+
 /// Holds the test rows in memory, to score many models.
 Problem problem_of(const Dataset& training, const Rows& test);
 

@@ -43,6 +43,19 @@ TEST_CASE_METHOD(Shell, "Equal results are said to be so", "[cli]") {
   CHECK(json(command)["kruskal_wallis"][0]["p"].is_null());
 }
 
+TEST_CASE_METHOD(Shell, "A comparison says once what is odd about the test rows", "[cli]") {
+  std::string table = "size,kind\n";
+  for (int row = 0; row < 30; ++row) table += message(row % 7, row % 2 == 0 ? ",cat\n" : ",dog\n");
+  write("pets.csv", table);
+  write("zoo.csv", table + "3,emu\n4,\n");
+  const std::string command = "compare pets.csv --target kind --test zoo.csv --seeds 1,2";
+  const std::string err = succeed(command + " --hidden 4 --epochs 1").err;
+  for (const char* notice : {"the label of 1 test rows (\"emu\")", "without a target"}) {
+    CHECK_THAT(err, says(notice));
+    CHECK(err.find(notice) == err.rfind(notice));
+  }
+}
+
 TEST_CASE_METHOD(Shell, "A comparison that makes no sense is refused", "[cli]") {
   refuse("compare images --method moe,cooperative --delay 0,3", "--delay: does not apply");
   refuse("compare images --members 2,0", "members is 0");
