@@ -67,6 +67,14 @@ TEST_CASE("Variants of one size are tested together") {
   CHECK(planned(grid, kwta_paper()).contests().empty());
 }
 
+TEST_CASE("A variant's runs count together wherever they stand") {
+  Comparison comparison = planned({.members = {2, 5}, .seeds = {1, 2}}, kwta_paper());
+  std::ranges::stable_sort(comparison.runs, {}, &Run::seed);
+  const std::vector<Standing> standings = comparison.standings();
+  REQUIRE(standings.size() == 2);
+  CHECK(standings[1].scores == std::vector<double>{2, 3});
+}
+
 TEST_CASE("A grid is checked before anything runs") {
   const auto check = [](const Grid& grid) { planned(grid, kwta_paper()); };
   CHECK_THROWS_WITH(check({.members = {2, 0}}), says("members is 0"));

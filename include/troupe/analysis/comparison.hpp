@@ -94,11 +94,13 @@ struct Comparison {
     std::vector<Standing> all;
     for (const auto& [variant, seed, outcome] : runs) {
       if (!outcome.failure.empty()) continue;
-      if (all.empty() || all.back().variant != variant) {
-        all.push_back({variant, {}, {}, outcome.parameters, 0});
-      }
-      all.back().scores.push_back(outcome.score);
-      all.back().train_seconds += outcome.train_seconds;
+      // From the back, since a grid has a variant's runs together.
+      const auto known = std::ranges::find(all.rbegin(), all.rend(), variant, &Standing::variant);
+      Standing& standing = known != all.rend()
+                               ? *known
+                               : all.emplace_back(Standing{variant, {}, {}, outcome.parameters, 0});
+      standing.scores.push_back(outcome.score);
+      standing.train_seconds += outcome.train_seconds;
     }
     for (Standing& standing : all) {
       standing.summary = summarise(standing.scores);
