@@ -95,6 +95,28 @@ TEST_CASE_METHOD(Experiment, "A run that fails is reported, and is not stored") 
   CHECK(read("runs") == results::first_line);
 }
 
+TEST_CASE_METHOD(Experiment, "A fitter that reports no epochs has its results kept too") {
+  const auto fitter = [&](const Recipe& varied, const Dataset& data, int) {
+    ++made;
+    return fit(Sequential{Dense{3}}, data, Sgd{}, {.epochs = 1, .seed = varied.options.seed});
+  };
+  const auto run = [&] {
+    return compare(trials_of(grid, recipe, Task::classification), Task::classification,
+                   [&](std::uint64_t) { return problem; }, fitter,
+                   {.threads = 1, .store = results_file(*this / "runs", problem)});
+  };
+  const Json first = json_of(run());
+  CHECK_FALSE(first["runs"][0].contains("steps"));
+  CHECK(json_of(run()) == first);
+  CHECK(made == 6);
+}
+
+TEST_CASE_METHOD(Experiment, "/dev/null keeps nothing, and no other device is taken") {
+  CHECK(compare(grid, recipe, problem, {.store = results_file("/dev/null", problem)}).runs.size() ==
+        6);
+  CHECK_THROWS_WITH(results_file("/dev/zero", problem), says("does not hold the results"));
+}
+
 TEST_CASE_METHOD(Experiment, "Another kind of file is left alone") {
   write("runs", "age,weight\n");
   CHECK_THROWS_WITH(resume(), says("does not hold the results of a comparison"));

@@ -31,9 +31,12 @@ inline Json json_of(const Run& run, Task task) {
   if (!outcome.failure.empty()) return object["failure"] = outcome.failure, object;
   object.update({{score_name(task), outcome.score},
                  {"parameters", outcome.parameters},
-                 {"trained_parameters", outcome.epochs.back().trained_parameters},
-                 {"steps", outcome.steps()},
                  {"train_seconds", outcome.train_seconds}});
+  // A program's own fitter need not call `on_epoch`.
+  if (!outcome.epochs.empty()) {
+    object["trained_parameters"] = outcome.epochs.back().trained_parameters;
+    object["steps"] = outcome.steps();
+  }
   if (!outcome.expert_shares.empty()) object["expert_shares"] = outcome.expert_shares;
   return object;
 }

@@ -48,6 +48,7 @@ inline std::string key_of(const Recipe& recipe, std::uint64_t problem) {
 
 inline Json store(const Run& run, Task task) {
   Json line = json_of(run, task);
+  line["history"] = Json::array();
   for (const EpochReport& report : run.outcome.epochs) {
     line["history"].emplace_back(checkpoint_file::store(report))["epoch"] = report.epoch;
   }
@@ -63,14 +64,15 @@ inline Outcome restore(const JsonField& line, Task task) {
         report, static_cast<int>(report["epoch"].integer(1, largest_size)),
         line["trained_parameters"].integer(0, most)));
   }
-  line["history"].require(!outcome.epochs.empty(), "at least one epoch");
   if (line.has("expert_shares")) outcome.expert_shares = line["expert_shares"].numbers();
   return outcome;
 }
 
 /// The lines by their keys. One that a kill or a full disk cut short is passed over.
 inline std::map<std::string, Json> read(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream file;
+  // A pipe or a terminal would keep us waiting.
+  if (std::filesystem::is_regular_file(path)) file.open(path, std::ios::binary);
   std::string line(first_line.size(), '\0');
   if (!file.read(line.data(), std::ssize(line)) || line != first_line) {
     fail(path.string(), "does not hold the results of a comparison; name another file");
@@ -97,10 +99,13 @@ inline void append(const std::filesystem::path& path, const Json& line) {
 
 /// Keeps results in a file, which it creates if need be. A result is used again only for the same
 /// problem, recipe and `context`, which is for whatever else matters, such as your own schedule.
+/// /dev/null keeps nothing.
 inline ResultStore results_file(const std::filesystem::path& path, const Problem& problem,
                                 std::string_view context = "") {
+  if (path == "/dev/null") return {};
   expect_writable(path);
-  if (!std::filesystem::exists(path) || std::filesystem::is_empty(path)) {
+  if (std::error_code unknown;
+      !std::filesystem::exists(path) || std::filesystem::is_empty(path, unknown)) {
     write_atomically(path, results::first_line);
   }
   const auto lines = std::make_shared<const std::map<std::string, Json>>(results::read(path));
