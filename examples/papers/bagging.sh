@@ -16,3 +16,4 @@ fi
 for set in cifar10 svhn; do
   if has $set; then experiment $set "$data/$set" "${short[@]}" $all --width=0.25,0.5,1; fi
 done
+exit $status

@@ -1,5 +1,6 @@
 # Sourced by the two scripts beside it. Usage: SCRIPT DATA_FOLDER [OPTION...]
 # The options go to `troupe compare`, and replace the script's own of the same name.
+# TROUPE is the command, last, after any launcher. TROUPE_RESULTS is the folder to write to.
 set -euo pipefail
 
 [[ -d ${1:-} ]] || { echo "Name the folder that holds the data sets." >&2 && exit 2; }
@@ -10,6 +11,9 @@ read -ra troupe <<<"${TROUPE:-}"
 ((${#troupe[@]})) || troupe=("$root/build/bin/troupe")
 out=${TROUPE_RESULTS:-results}
 mkdir -p "$out"
+# A run that diverges does so every time, so it must not keep the later experiments from running.
+status=0
+trap 'exit 130' INT
 
 # Whether the data folder holds this set. It says so if not.
 has() {
@@ -25,5 +29,6 @@ experiment() {
   done
   printf '\n== %s\n' "$1"
   "${troupe[@]}" compare "$2" "${own[@]}" "${given[@]}" --checkpoint "$out/runs.jsonl" \
-    --report "$name.html" --charts "$name" | tee "$name.txt"
+    --report "$name.html" --charts "$name" | tee "$name.txt" || status=$?
+  ((status <= 1)) || exit $status
 }

@@ -11,13 +11,15 @@ for set in mnist fashion-mnist kmnist; do
   if has $set; then experiment $set "$data/$set" "${grid[@]}"; fi
 done
 
-# Each member's precision by class.
+# Each member's precision by class. Without any launcher, which may have more ranks than members.
+alone=${troupe[*]: -1}
 for set in mnist kmnist; do
   [[ -d $data/$set ]] || continue
   for members in 2 3 4 5; do
     name=$out/$set-$members-members
-    "${troupe[@]}" train "$data/$set" --recipe kwta-paper --members $members --seed 42 \
+    "$alone" train "$data/$set" --recipe kwta-paper --members $members --seed 42 \
       --out "$name.safetensors"
-    "${troupe[@]}" evaluate "$name.safetensors" "$data/$set" --report "$name.html" >"$name.txt"
+    "$alone" evaluate "$name.safetensors" "$data/$set" --report "$name.html" >"$name.txt"
   done
 done
+exit $status
