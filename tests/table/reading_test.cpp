@@ -203,6 +203,18 @@ TEST_CASE("Numbers among markers or with units are refused, and codes are words"
   CHECK_THROWS_WITH(table_of("k,v\na,1\na,2\nb,3\nTotal,6\n"), says("line 5") && says("totals"));
 }
 
+TEST_CASE("A long list of numbers does not depend on how they arrive") {
+  std::vector<double> values(20'000);
+  for (int i = 0; double& value : values) value = ++i % 1000 / 10.0;
+  values[19'000] = 123'456'789;
+  Numbers together;
+  Numbers apart;
+  together.append(values);
+  for (const double value : values) apart.push_back(value);
+  CHECK(together[18'990] == apart[18'990]);
+  CHECK(together[19'000] == 123'456'789);
+}
+
 TEST_CASE("A column that starts empty takes the type of its first value") {
   const Table table = table_of(
       lines("a,b,c", 3000, [](int i) { return message(i, i < 2999 ? ",," : ",word,2.5"); }));

@@ -21,12 +21,15 @@ class Numbers {
   void push_back(double value) { append({&value, 1}); }
 
   void append(std::span<const double> values) {
-    if (!floats_.empty() && fit(values)) {
-      floats_.insert(floats_.end(), values.begin(), values.end());
-      return;
+    // Both changes come at the same row however the values arrive, so that a table's form cannot
+    // change them.
+    if (!floats_.empty()) {
+      const auto small = values.first(fitting(values));
+      floats_.insert(floats_.end(), small.begin(), small.end());
+      values = values.subspan(small.size());
+      if (values.empty()) return;
+      convert(floats_, doubles_);
     }
-    if (!floats_.empty()) convert(floats_, doubles_);
-    // At the same row however the values arrive, so that a table's form cannot change them.
     const std::size_t before = long_list - std::min(long_list, doubles_.size());
     const auto first = values.first(before > 0 ? std::min(before, values.size()) : values.size());
     doubles_.insert(doubles_.end(), first.begin(), first.end());
@@ -37,14 +40,16 @@ class Numbers {
  private:
   static constexpr std::size_t long_list = 1 << 14;
 
-  bool fit(std::span<const double> values) const {
+  /// How many of the first values a float can stand for.
+  std::size_t fitting(std::span<const double> values) const {
     // Most values are too small to be far from a float.
     const double safe = std::min(0x1p24, 0x1p24 * tolerance_);
-    return std::ranges::none_of(values, [&](double value) {
+    const auto misfit = std::ranges::find_if(values, [&](double value) {
       if (!(std::abs(value) > safe)) return false;
       const double error = std::abs(static_cast<float>(value) - value);
       return error > tolerance_ || (error > 0 && is_whole(value));
     });
+    return misfit - values.begin();
   }
 
   void try_floats() {
@@ -54,7 +59,7 @@ class Numbers {
     std::ranges::sort(some);
     const std::size_t tail = some.size() / 100;
     if (!some.empty()) tolerance_ = 1e-3 * (some[some.size() - 1 - tail] - some[tail]);
-    if (fit(doubles_)) convert(doubles_, floats_);
+    if (fitting(doubles_) == doubles_.size()) convert(doubles_, floats_);
   }
 
   template <class From, class To>
