@@ -129,8 +129,8 @@ void compare(const Options& given) {
                      .threads = options.device.name == "cuda" ? 1 : options.device.threads,
                      .ranks = options.device.ranks};
   if (!follows) {
-    how.store =
-        results_file(*options.checkpoint, problems(0), TROUPE_VERSION + options.device.name);
+    how.store = results_file(*options.checkpoint, problems(0),
+                             TROUPE_VERSION + options.device.name + source.context);
   }
   report_progress(how, *options.checkpoint, trials, source.task);
   const Comparison comparison = troupe::compare(trials, source.task, problems, fitter, how);

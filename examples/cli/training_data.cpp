@@ -1,11 +1,13 @@
 #include "training_data.hpp"
 
+#include <array>
 #include <filesystem>
 #include <memory>
 
 #include "files.hpp"
 #include "recipe_options.hpp"
 #include "troupe/data/class_weights.hpp"
+#include "troupe/io/checksum.hpp"
 #include "troupe/io/table/encoded_reader.hpp"
 #include "troupe/io/table/read_table.hpp"
 #include "troupe/train/fit_table.hpp"
@@ -139,6 +141,13 @@ TrainingData split_table(const std::shared_ptr<const Table>& table, const TableD
   return data;
 }
 
+std::string checksum_of_column(const Table& table, const std::string& name) {
+  const Numbers& values = table.columns[find_column(names_of(table), name)].values;
+  Checksum sum;
+  for (Index row = 0; row < values.size(); ++row) sum.add(std::array{values[row]});
+  return sum.text();
+}
+
 Source read_tables(const Options& options) {
   const auto table = std::make_shared<const Table>(read_training_table(options));
   const TableOptions wanted{*options.target, given_task(options), options.weight.value_or(""),
@@ -151,7 +160,8 @@ Source read_tables(const Options& options) {
     if (!std::exchange(described, true)) describe(*table, encoded, options.data.path);
     return split_table(table, encoded, options);
   };
-  return {task, recipe, for_seed};
+  return {task, recipe, for_seed,
+          options.weight && options.holdout ? checksum_of_column(*table, *options.weight) : ""};
 }
 
 }  // namespace

@@ -24,6 +24,8 @@ struct Source {
   /// A seed decides which rows are held out, and so how a table is encoded. The first call prints
   /// what it makes of the data.
   std::function<TrainingData(std::uint64_t seed)> for_seed;
+  /// Tells apart what one seed's data does not show: the weights of the rows that it holds out.
+  std::string context{};
 };
 
 /// The source refers to `options`.

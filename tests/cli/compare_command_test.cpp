@@ -56,6 +56,18 @@ TEST_CASE_METHOD(Shell, "A comparison says once what is odd about the test rows"
   }
 }
 
+TEST_CASE_METHOD(Shell, "No result is used again once any row's weight has changed", "[cli]") {
+  for (int heavy = 0; heavy < 8; ++heavy) {
+    std::string table = "size,weight,kind\n";
+    for (int row = 0; row < 8; ++row) {
+      table += message(row % 3, row == heavy ? ",9," : ",1,", row % 2 == 0 ? "cat\n" : "dog\n");
+    }
+    write("pets.csv", table);
+    const std::string command = "compare pets.csv --target kind --weight weight --holdout 0.5";
+    CHECK_THAT(succeed(command + " --method moe --hidden 4 --epochs 1").err, says("has 0"));
+  }
+}
+
 TEST_CASE_METHOD(Shell, "A comparison that makes no sense is refused", "[cli]") {
   refuse("compare images --method moe,cooperative --delay 0,3", "--delay: does not apply");
   refuse("compare images --members 2,0", "members is 0");
