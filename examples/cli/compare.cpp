@@ -77,27 +77,22 @@ std::string text_of(const Comparison& comparison) {
   return text + "\nKruskal-Wallis test, at p < 0.05\n" + aligned(rows, 1);
 }
 
-/// A line for each run, with the time left.
+/// A line for each run. Large networks go first, so the pace so far would not tell the time left.
 void report_progress(CompareOptions& options, const std::string& file,
                      const std::vector<Trial>& trials, Task task) {
   Comparison planned{task};
   for (const Trial& trial : trials) planned.runs.push_back({trial.variant});
-  struct Count {
-    Index found = 0, done = 0;
-    Stopwatch watch;
-  };
-  const auto count = std::make_shared<Count>();
+  const auto done = std::make_shared<Index>();
   options.on_start = [=](Index found, Index runs) {
     notice("Comparing ", runs, " runs; ", file, " keeps their results and has ", found);
-    count->found = found;
+    *done = found;
   };
-  options.on_run = [=, axes = planned.axes(), runs = std::ssize(trials)](const Run& run) {
-    const Index done = count->found + ++count->done;
+  options.on_run = [=, axes = planned.axes(), runs = trials.size(),
+                    watch = Stopwatch()](const Run& run) {
     const std::string label = label_of(run.variant, axes);
     const Outcome& outcome = run.outcome;
-    notice('[', done, '/', runs, ", ",
-           minutes(count->watch.seconds() * metrics::ratio(runs - done, count->done)), " left] ",
-           label, label.empty() ? "" : ", ", "seed ", run.seed, ": ",
+    notice('[', ++*done, '/', runs, " after ", minutes(watch.seconds()), "] ", label,
+           label.empty() ? "" : ", ", "seed ", run.seed, ": ",
            outcome.failure.empty() ? show(outcome.score, task) : outcome.failure);
   };
 }
