@@ -123,12 +123,12 @@ TEST_CASE_METHOD(Shell, "One, two and three ranks compare as one process does") 
     const Result spread =
         succeed(message(compare, ",3 --checkpoint images/", ranks), on_ranks(ranks, "cd images"));
     CHECK(untimed(spread.out) == alone);
-    CHECK(occurrences(spread.err, " left] ") == 12);
+    CHECK(occurrences(spread.err, " after ") == 12);
   }
 
   succeed(compare, on_ranks(3));
   const Result resumed = succeed(compare + ",3", on_ranks(2));
-  CHECK(occurrences(resumed.err, " left] ") == 4);
+  CHECK(occurrences(resumed.err, " after ") == 4);
   CHECK(untimed(resumed.out) == alone);
 }
 
