@@ -1,14 +1,13 @@
 // The `troupe` command: its options, and how it ends.
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <csignal>
-#include <map>
 #include <new>
 
 #include "commands.hpp"
 #include "interruption.hpp"
 #include "launch.hpp"
+#include "option_kinds.hpp"
 #include "output.hpp"
 
 namespace troupe::cli {
@@ -26,93 +25,6 @@ constexpr const char* examples = R"(Examples:
   troupe predict fashion.safetensors images.npy > predictions.csv
   troupe inspect fashion.safetensors
   troupe export fashion.safetensors --onnx fashion.onnx)";
-
-template <class... Parts>
-[[noreturn]] void reject(const std::string& option, const Parts&... parts) {
-  throw CLI::ValidationError(option, message(parts...));
-}
-
-/// Stricter than CLI11, which reads 010 as 8 and -1 as the largest unsigned number.
-template <class Number>
-Number number_from(const std::string& option, std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) {
-    reject(option, '"', text, "\" is not ",
-           std::is_integral_v<Number> ? "a whole number" : "a number", " in range");
-  }
-  return number;
-}
-
-template <class Value>
-Value value_from(const std::string& option, std::string_view text) {
-  const auto named = [&](const auto& names) {
-    const auto found = std::ranges::find(names, text);
-    if (found == names.end()) reject(option, '"', text, "\" is none of ", joined(names, ", "));
-    return static_cast<Value>(found - names.begin());
-  };
-  if constexpr (std::same_as<Value, Method>) {
-    return named(method_names);
-  } else if constexpr (std::same_as<Value, Bagging>) {
-    return named(bagging_names);
-  } else {
-    return number_from<Value>(option, text);
-  }
-}
-
-/// Separated by commas.
-template <class Value>
-std::vector<Value> values_from(const std::string& option, std::string_view text) {
-  std::vector<Value> values;
-  for (std::size_t from = 0, to = 0; to != std::string::npos; from = to + 1) {
-    to = text.find(',', from);
-    values.push_back(value_from<Value>(option, text.substr(from, to - from)));
-  }
-  return values;
-}
-
-template <class Number>
-CLI::Option* add_number(CLI::App& app, const std::string& name, std::optional<Number>& value,
-                        const char* help) {
-  const auto set = [&value, name](const std::string& text) {
-    value = number_from<Number>(name, text);
-  };
-  return app.add_option_function<std::string>(name, set, help)
-      ->type_name(std::is_integral_v<Number> ? "N" : "F");
-}
-
-/// `Text` is a string, optional or not.
-template <class Text>
-CLI::Option* add_text(CLI::App& app, const char* name, Text& value, const char* help,
-                      const char* type = "FILE") {
-  const auto set = [&value, name](const std::string& text) {
-    if (text.empty()) reject(name, "is empty");
-    value = text;
-  };
-  return app.add_option_function<std::string>(name, set, help)->type_name(type);
-}
-
-template <class Text>
-void add_choice(CLI::App& app, const char* name, Text& value, const char* help,
-                const std::vector<std::string>& choices) {
-  add_text(app, name, value, help, "NAME")->check(CLI::IsMember(choices));
-}
-
-/// Separated by commas, or given several times.
-CLI::Option* add_list(CLI::App& app, const char* name, std::vector<std::string>& list,
-                      const char* help, const char* type) {
-  return app.add_option(name, list, help)->delimiter(',')->allow_extra_args(false)->type_name(type);
-}
-
-/// An option that sets `value` to the meaning of one of a few words.
-template <class Value>
-CLI::Option* add_word(CLI::App& app, const char* name, std::optional<Value>& value,
-                      const char* help, const std::map<std::string, Value>& meanings) {
-  const auto set = [&value, meanings](const std::string& word) { value = meanings.at(word); };
-  return app.add_option_function<std::string>(name, set, help)
-      ->check(CLI::IsMember(meanings))
-      ->type_name("NAME");
-}
 
 std::vector<CLI::Option*> add_format(CLI::App& app, TableFormat& format) {
   const auto set_skip = [&format](const std::string& text) {
