@@ -3,7 +3,7 @@
 # --epochs=200 for MNIST and 300 for the others, with five seeds.
 source "$(dirname "$0")/common.sh"
 
-short=(--recipe=bagging-paper --epochs=50 --seeds=1,2,3)
+short=(--recipe=bagging-paper --epochs=50 --seeds=1,2,3,4)
 all=--bagging=none,dropout,probably,single,scale
 
 if has mnist; then
