@@ -9,7 +9,6 @@ source cmake/setup.sh
 
 out=build/gpu
 python=${TROUPE_PYTHON:-python3}
-benchmarks=(cuda_{kwta,groups,steps,cnn}_benchmark)
 
 stage() { printf '\n[%d s] %s\n' $SECONDS "$*"; }
 
@@ -25,7 +24,9 @@ require "compute-sanitizer on the PATH" compute-sanitizer --version
 require "PyTorch for CUDA and NumPy in $python; TROUPE_PYTHON names another Python" \
   "$python" -c 'import numpy, torch; assert torch.version.cuda'
 [[ -n ${CMAKE_PREFIX_PATH:-} ]] || need "${test_packages[@]}"
-cmake -S . -B $out -G Ninja --log-level=WARNING -DTROUPE_CUDA=ON -DTROUPE_BUILD_COMMAND=OFF "$@"
+architecture=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader --id=0 | tr -d .)
+cmake -S . -B $out -G Ninja --log-level=WARNING -DTROUPE_CUDA=ON -DTROUPE_BUILD_TESTS=ON \
+  -DTROUPE_BUILD_COMMAND=OFF -DCMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-$architecture}" "$@"
 images=$("$python" benchmarks/peers/gpu_images.py \
   "${TROUPE_FASHION_MNIST:-/usr/share/datasets/fashion-mnist}" $out/images)
 
@@ -34,7 +35,7 @@ stage "Building, and timing PyTorch's training steps"
 "$python" benchmarks/peers/gpu_steps.py $out/images >$out/times.jsonl 2>$out/pytorch.log &
 pytorch=$!
 trap 'kill $pytorch 2>/dev/null' EXIT
-nice cmake --build $out --target cuda_gpu_tests example_train_on_gpu "${benchmarks[@]}"
+nice cmake --build $out --target cuda_gpu_tests
 wait $pytorch || { tail -n 30 $out/pytorch.log && exit 1; }
 trap - EXIT
 

@@ -10,9 +10,7 @@ endfunction()
 install(DIRECTORY include/ TYPE INCLUDE)
 troupe_install_component(core troupe_troupe troupe_native)
 foreach(part io mat onnx mpi)
-  if(TARGET troupe_${part})
-    troupe_install_component(${part} troupe_${part})
-  endif()
+  troupe_install_component(${part} troupe_${part})
 endforeach()
 if(TARGET troupe_cuda)
   install(DIRECTORY cuda/include/ TYPE INCLUDE)
@@ -27,7 +25,7 @@ if(TARGET troupe_command_mpi)
 endif()
 
 write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES cmake/troupe-config.cmake cmake/find_eigen.cmake cmake/Findmatio.cmake
+install(FILES cmake/troupe-config.cmake cmake/dependencies.cmake cmake/Findmatio.cmake
               cmake/Findprotozero.cmake
               ${PROJECT_BINARY_DIR}/troupe-config-version.cmake DESTINATION ${package_folder})
 install(FILES LICENSE TYPE DOC)

@@ -1,5 +1,3 @@
-find_package(CUDAToolkit 12 REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS src/*.cu src/*.cpp)
 add_library(troupe_cuda STATIC ${sources})
 add_library(troupe::cuda ALIAS troupe_cuda)
@@ -8,19 +6,17 @@ set_target_properties(troupe_cuda PROPERTIES EXPORT_NAME cuda POSITION_INDEPENDE
 target_include_directories(
   troupe_cuda
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-if(cuda_std_20 IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
-  target_compile_features(troupe_cuda PUBLIC cuda_std_20)
-else() # CMake before 3.25.2 does not know that nvcc has it.
-  target_compile_options(troupe_cuda PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
-endif()
+troupe_pass_on_cuda_standard(troupe_cuda PUBLIC)
 
 # cuBLAS is not linked: it is loaded when a GPU is first used.
 target_link_libraries(troupe_cuda PUBLIC troupe::troupe CUDA::cudart_static ${CMAKE_DL_LIBS})
-target_compile_definitions(troupe_cuda PRIVATE TROUPE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+cmake_path(GET CUDA_cudart_static_LIBRARY PARENT_PATH libraries)
+target_compile_definitions(troupe_cuda PRIVATE TROUPE_CUDA_LIBRARY_DIR="${libraries}")
 
 # BasicView<const T> has a conversion to itself, which nvcc alone remarks on.
 target_compile_options(troupe_cuda PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:--diag-suppress=554>)
 if(PROJECT_IS_TOP_LEVEL)
-  set(strict --Werror=all-warnings -Xptxas=--warn-on-spills -Xcompiler=-Wall,-Wextra,-Wshadow)
+  set(strict -Xptxas=--warn-on-spills -Xcompiler=-Wall,-Wextra,-Wshadow
+             $<$<BOOL:${TROUPE_WERROR}>:--Werror=all-warnings>)
   target_compile_options(troupe_cuda PUBLIC "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:${strict}>>")
 endif()

@@ -19,7 +19,7 @@ if [[ $way == archive ]]; then
   tar -xzf packed/troupe-*.tar.gz -C prefix --strip-components=1
   rm -r packed
   grep -rIlF -e "$source/" -e "$build/" prefix && exit 1
-  if grep -q '^TROUPE_BUILD_COMMAND:BOOL=ON' "$build/CMakeCache.txt"; then
+  if [[ -x $build/bin/troupe ]]; then
     cp "$source/examples/data/wdbc.csv" .
     prefix/bin/troupe train wdbc.csv --target diagnosis --epochs 5 --out model
     prefix/bin/troupe predict model wdbc.csv >predictions.csv
