@@ -1,10 +1,6 @@
-find_package(Catch2 REQUIRED)
-find_package(rapidcheck REQUIRED)
-
 add_library(troupe_test_support STATIC support/main.cpp)
 target_include_directories(troupe_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(troupe_test_support PUBLIC troupe::troupe Catch2::Catch2 rapidcheck
-                                                 $<TARGET_NAME_IF_EXISTS:troupe::io>
+target_link_libraries(troupe_test_support PUBLIC troupe::io Catch2::Catch2 rapidcheck::rapidcheck
                                                  $<TARGET_NAME_IF_EXISTS:troupe::mat>
                                                  $<TARGET_NAME_IF_EXISTS:troupe::onnx>)
 target_compile_definitions(troupe_test_support PUBLIC TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -42,6 +38,9 @@ troupe_add_tests(allocation train/allocation_test.cpp)
 # The others make one program for each folder.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "^cuda/|^train/allocation_test")
+if(NOT TARGET troupe_command)
+  list(FILTER sources EXCLUDE REGEX "^cli/")
+endif()
 list(TRANSFORM sources REPLACE "/.*|_test.cpp" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
 foreach(folder IN LISTS folders)
@@ -54,7 +53,11 @@ if(TARGET troupe_command)
   add_dependencies(cli_tests troupe_command)
 endif()
 if(TARGET troupe_command_mpi AND MPIEXEC_EXECUTABLE)
-  target_compile_definitions(cli_tests PRIVATE TROUPE_MPIRUN="${MPIEXEC_EXECUTABLE}")
+  add_executable(mpi_twice cli/mpi_twice.cpp)
+  target_link_libraries(mpi_twice PRIVATE troupe::mpi)
+  add_dependencies(cli_tests mpi_twice)
+  target_compile_definitions(cli_tests PRIVATE TROUPE_MPIRUN="${MPIEXEC_EXECUTABLE}"
+                                               TROUPE_MPI_TWICE="$<TARGET_FILE:mpi_twice>")
 endif()
 
 add_subdirectory(cuda)
@@ -62,6 +65,6 @@ add_subdirectory(diagnostics)
 if(TROUPE_TEST_DOCS AND TARGET troupe_command)
   add_subdirectory(docs)
 endif()
-if(TROUPE_INSTALL AND TARGET troupe::io)
+if(TROUPE_INSTALL)
   add_subdirectory(package)
 endif()

@@ -17,14 +17,44 @@
 
 namespace troupe {
 
-/// An error in MPI itself, or a rank that dies, ends the whole job.
-class MpiLink final : public Link {
+/// MPI can start only once in a process. So if troupe starts it, it runs until the program ends and
+/// the last link has gone.
+class MpiSession {
  public:
-  explicit MpiLink(MPI_Comm group = MPI_COMM_WORLD) {
+  static std::shared_ptr<MpiSession> join() {
+    if (ended()) fail("mpi_ranks", "the program has ended MPI, which cannot start again");
+    static const auto session = std::make_shared<MpiSession>();
+    return session;
+  }
+
+  MpiSession() {
     int running = 0;
     MPI_Initialized(&running);
     started_ = running == 0;
     if (int granted = 0; started_) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
+  }
+
+  MpiSession(const MpiSession&) = delete;
+  MpiSession& operator=(const MpiSession&) = delete;
+
+  ~MpiSession() {
+    if (started_ && !ended()) MPI_Finalize();
+  }
+
+ private:
+  static bool ended() {
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    return finalized != 0;
+  }
+
+  bool started_ = false;
+};
+
+/// An error in MPI itself, or a rank that dies, ends the whole job.
+class MpiLink final : public Link {
+ public:
+  explicit MpiLink(MPI_Comm group = MPI_COMM_WORLD) {
     // A copy, so that the program's own messages never meet ours.
     MPI_Comm_dup(group, &group_);
     MPI_Comm_set_errhandler(group_, MPI_ERRORS_ARE_FATAL);
@@ -37,10 +67,7 @@ class MpiLink final : public Link {
   MpiLink(const MpiLink&) = delete;
   MpiLink& operator=(const MpiLink&) = delete;
 
-  ~MpiLink() override {
-    MPI_Comm_free(&group_);
-    if (started_) MPI_Finalize();
-  }
+  ~MpiLink() override { MPI_Comm_free(&group_); }
 
   void exchange(std::string_view bytes, int to, std::span<std::string> inbox) noexcept override {
     for (int other = 0; other < size; ++other) {
@@ -104,13 +131,13 @@ class MpiLink final : public Link {
     return 0;
   }
 
-  bool started_ = false;
+  std::shared_ptr<MpiSession> session_ = MpiSession::join();
   MPI_Comm group_ = MPI_COMM_NULL;
   std::vector<MPI_Request> sends_;
 };
 
-/// The ranks of `group`. If MPI is not running, this starts it, and the last copy of the result
-/// ends it for good. Otherwise the last copy must go before the program ends MPI.
+/// The ranks of `group`. If MPI is not running, this starts it, and it ends with the program. A
+/// program that ends MPI itself must first let the last copy of the result go.
 inline Ranks mpi_ranks(MPI_Comm group = MPI_COMM_WORLD) {
   return Ranks(std::make_unique<MpiLink>(group));
 }

@@ -10,9 +10,19 @@ using namespace troupe::test;
 TEST_CASE_METHOD(Shell, "Without its MPI, the command refuses to be one of several ranks") {
   std::filesystem::copy_file(TROUPE_COMMAND, *this / "images/troupe");
   // The shell's own command becomes an argument that is never used.
-  const std::string alone = "alone() { shift; OMPI_COMM_WORLD_SIZE=$ranks images/troupe \"$@\"; };";
-  refuse("train images", "there are 2 ranks, but this build lacks MPI", alone + "ranks=2 alone");
-  succeed("train images --epochs 1", alone + "ranks=1 alone");
+  const auto with = [](const char* variables) {
+    return message("alone() { shift; ", variables, " images/troupe \"$@\"; }; alone");
+  };
+  for (const char* two :
+       {"OMPI_COMM_WORLD_SIZE=2", "PMI_SIZE=2", "PMIX_RANK=0 SLURM_STEP_NUM_TASKS=2"}) {
+    refuse("train images", "there are 2 ranks, but this build lacks MPI", with(two));
+  }
+  refuse("train images", "a PMIx job, but this build lacks MPI", with("PMIX_RANK=1"));
+  // The last is srun without an MPI plug-in, whose tasks are each a job of their own.
+  for (const char* one :
+       {"OMPI_COMM_WORLD_SIZE=1", "PMIX_RANK=0 SLURM_STEP_NUM_TASKS=1", "SLURM_STEP_NUM_TASKS=2"}) {
+    succeed("train images --epochs 1", with(one));
+  }
 }
 
 #ifdef TROUPE_MPIRUN
@@ -73,6 +83,22 @@ TEST_CASE_METHOD(Shell, "One, two and three ranks write the model that one proce
       CHECK(occurrences(spread.err, "Training on") == 1);
     }
   }
+}
+
+TEST_CASE_METHOD(Shell, "Ranks that know of each other only through PMIx share the work") {
+  const std::string train = "train images --members 2 --epochs 2 --out model";
+  const std::string pmix = on_ranks(2) + " env -u OMPI_COMM_WORLD_SIZE -u OMPI_COMM_WORLD_RANK ";
+  for (const char* slurm : {"", "SLURM_STEP_NUM_TASKS=2"}) {
+    CHECK(occurrences(succeed(train, pmix + slurm).err, "Training on") == 1);
+  }
+  refuse(train, "there are 3 ranks, but MPI joined 2", pmix + "SLURM_STEP_NUM_TASKS=3");
+}
+
+TEST_CASE_METHOD(Shell, "A program joins its ranks again after it has let them go") {
+  // The shell's own command becomes an argument that is never used.
+  const std::string program = on_ranks(2) + " '" TROUPE_MPI_TWICE "'";
+  CHECK(succeed("", program).out == "2 ranks\n2 ranks\n");
+  CHECK_THAT(succeed("finalize", program).out, says("the program has ended MPI"));
 }
 
 TEST_CASE_METHOD(Shell, "A signal to one rank saves the run, which resumes on more ranks") {
