@@ -112,13 +112,13 @@ View flattened(View matrices, Index members, Index rows) {
 void Cuda::multiply_windows(const Convolution& conv, Index group, ConstView x, View y,
                             const NodeKernel& mix) {
   if (y.size() == 0) return;
-  Layout work(conv, group, y, parts_->options.unfold_bytes);
-  place(parts_->scratch, {&work.weights.all, &work.inputs.all, &work.nodes.all});
+  Layout work(conv, group, y, parts().options.unfold_bytes);
+  place(parts().scratch, {&work.weights.all, &work.inputs.all, &work.nodes.all});
   cudaStream_t on = stream();
   cuda::unfold_weights(work.tiles.winograd, conv.weights, work.weights, on);
   work.for_each_piece([&](const Tiles& tiles) {
     cuda::unfold(conv.window, tiles, x, work.inputs, on);
-    parts_->blas.multiply({Turned::neither, work.inputs.all, work.weights.all, work.nodes.all},
+    parts().blas.multiply({Turned::neither, work.inputs.all, work.weights.all, work.nodes.all},
                           tiles.winograd);
     mix({tiles, work.nodes, conv.bias, conv.relu, conv.active}, on);
   });
@@ -127,14 +127,14 @@ void Cuda::multiply_windows(const Convolution& conv, Index group, ConstView x, V
 void Cuda::multiply_windows_back(const Convolution& conv, Index group, ConstView x, ConstView dy,
                                  View weight_gradient, View bias_gradient, View dx,
                                  const NodeKernel& spread) {
-  Layout work(conv, group, dy, parts_->options.unfold_bytes);
+  Layout work(conv, group, dy, parts().options.unfold_bytes);
   const bool winograd = work.tiles.winograd;
   const Index matrices = work.weights.all.members;
   Planes sums = work.weights;
   Planes input_gradient = dx ? work.inputs : Planes{};
   View products = packed(matrices * work.slabs, sums.all.rows, sums.all.cols);
   View bias_sums = packed(dy.members, work.slabs, sums.all.cols);
-  place(parts_->scratch, {&work.weights.all, &work.inputs.all, &work.nodes.all, &sums.all,
+  place(parts().scratch, {&work.weights.all, &work.inputs.all, &work.nodes.all, &sums.all,
                           &input_gradient.all, &products, &bias_sums});
   cudaStream_t on = stream();
   if (dx) cuda::unfold_weights(winograd, conv.weights, work.weights, on);
@@ -151,7 +151,7 @@ void Cuda::multiply_windows_back(const Convolution& conv, Index group, ConstView
     };
     const auto to_input_and_bias = [&] {
       if (dx) {
-        parts_->blas.multiply({Turned::b, work.nodes.all, work.weights.all, input_gradient.all},
+        parts().blas.multiply({Turned::b, work.nodes.all, work.weights.all, input_gradient.all},
                               winograd);
         cuda::fold_back(conv.window, tiles, input_gradient, dx, on);
       }
@@ -160,7 +160,7 @@ void Cuda::multiply_windows_back(const Convolution& conv, Index group, ConstView
     };
     spread({tiles, work.nodes, conv.bias, conv.relu, conv.active}, on);
     // One's product then overlaps the other's transform, which waits for memory.
-    parts_->branch.beside(on, to_weights, to_input_and_bias);
+    parts().branch.beside(on, to_weights, to_input_and_bias);
   });
 }
 

@@ -76,18 +76,29 @@ Cuda::Parts::Parts(CudaOptions chosen) : options(chosen), stream(first_stream())
 
 Cuda::Cuda(CudaOptions options) {
   expect(options.cublas_from >= 0, "Cuda", "cublas_from", options.cublas_from, "0 or more");
-  parts_ = std::make_unique<Parts>(options);
+  parts_.reset(new Parts(options));
 }
 
-Cuda::Cuda(Cuda&&) noexcept = default;
-Cuda& Cuda::operator=(Cuda&&) noexcept = default;
-Cuda::~Cuda() = default;
+void Cuda::Destroy::operator()(Parts* parts) const {
+  const int own = parts->gpu;
+  int before = own;
+  cudaGetDevice(&before);
+  if (before != own) cudaSetDevice(own);
+  delete parts;
+  if (before != own) cudaSetDevice(before);
+}
 
-Cuda Cuda::another() const { return Cuda(parts_->options); }
+Cuda::Parts& Cuda::parts() const {
+  check(cudaSetDevice(parts_->gpu), "cudaSetDevice");
+  return *parts_;
+}
 
-cudaStream_t Cuda::stream() { return parts_->queue().flush(); }
+Cuda Cuda::another() const { return Cuda(parts().options); }
 
-double Cuda::capacity() {
+cudaStream_t Cuda::stream() { return parts().queue().flush(); }
+
+double Cuda::capacity() const {
+  parts();
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
@@ -95,77 +106,77 @@ double Cuda::capacity() {
 }
 
 Cuda::Memory Cuda::allocate(Index bytes) {
+  cudaStream_t on = stream();
   Memory memory(bytes);
-  check(cudaMemsetAsync(memory.as<void>(), 0, static_cast<std::size_t>(bytes + Memory::slack),
-                        stream()),
+  check(cudaMemsetAsync(memory.as<void>(), 0, static_cast<std::size_t>(bytes + Memory::slack), on),
         "cudaMemsetAsync");
   return memory;
 }
 
 void Cuda::upload(ConstView from, Panels to) {
-  parts_->copy(from, to.whole, cudaMemcpyHostToDevice);
+  parts().copy(from, to.whole, cudaMemcpyHostToDevice);
 }
 void Cuda::download(ConstPanels from, View to) {
-  parts_->copy(from.whole, to, cudaMemcpyDeviceToHost);
+  parts().copy(from.whole, to, cudaMemcpyDeviceToHost);
 }
 
 void Cuda::load(SampleView inputs, float scale, ConstView targets) {
-  Parts& parts = *parts_;
-  parts.data.inputs = {parts.resident(inputs.floats, parts.inputs),
-                       parts.resident(inputs.bytes, parts.inputs)};
-  parts.data.scale = scale;
-  parts.data.all_targets = parts.resident(targets, parts.targets);
+  Parts& own = parts();
+  own.data.inputs = {own.resident(inputs.floats, own.inputs),
+                     own.resident(inputs.bytes, own.inputs)};
+  own.data.scale = scale;
+  own.data.all_targets = own.resident(targets, own.targets);
 }
 
 void Cuda::start_epoch(std::span<const int> order) {
-  Parts& parts = *parts_;
-  parts.replay.start_epoch();
+  Parts& own = parts();
+  own.replay.start_epoch();
   const auto bytes = static_cast<Index>(order.size_bytes());
-  if (bytes > parts.order.bytes()) parts.order = Memory(bytes);
-  parts.put(order, parts.order.as<int>());
+  if (bytes > own.order.bytes()) own.order = Memory(bytes);
+  own.put(order, own.order.as<int>());
   const Tally nothing;
-  parts.put<Tally>({&nothing, 1}, &parts.fixed()->tally);
+  own.put<Tally>({&nothing, 1}, &own.fixed()->tally);
 }
 
 void Cuda::resume(std::int64_t steps, Tally tally) {
-  parts_->replay.count_from(steps);
-  parts_->put<Tally>({&tally, 1}, &parts_->fixed()->tally);
+  parts().replay.count_from(steps);
+  parts().put<Tally>({&tally, 1}, &parts().fixed()->tally);
 }
 
 void Cuda::replay(Index rows, float rate, const std::function<void()>& body) {
-  parts_->replay.step(rows, rate, [&] { parts_->waiting.fusing(body); });
+  parts().replay.step(rows, rate, [&] { parts().waiting.fusing(body); });
 }
 
 Tally Cuda::rehearse(const std::function<void()>& body) {
   const auto exchange = [&](const Tally& next) {
     const Tally last = finish_epoch();
-    parts_->put<Tally>({&next, 1}, &parts_->fixed()->tally);
+    parts().put<Tally>({&next, 1}, &parts().fixed()->tally);
     return last;
   };
   const Tally before = exchange({});
-  parts_->waiting.fusing(body);
+  parts().waiting.fusing(body);
   return exchange(before);
 }
 
 Tally Cuda::finish_epoch() {
   Tally sums;
-  parts_->copy<Tally>(one_row(&parts_->fixed()->tally, 1), one_row(&sums, 1),
+  parts().copy<Tally>(one_row(&parts().fixed()->tally, 1), one_row(&sums, 1),
                       cudaMemcpyDeviceToHost);
   return sums;
 }
 
 void Cuda::gather(View x, View targets) {
-  cuda::Batch batch = parts_->data;
-  batch.order = parts_->order.as<int>();
-  batch.first = &parts_->replay.position()->first_row;
+  cuda::Batch batch = parts().data;
+  batch.order = parts().order.as<int>();
+  batch.first = &parts().replay.position()->first_row;
   batch.x = x;
   batch.targets = targets;
-  cuda::gather(batch, parts_->queue().ready_for({x, targets}));
+  cuda::gather(batch, parts().queue().ready_for({x, targets}));
 }
 
 void Cuda::tally(ConstView losses) {
-  parts_->queue().add_sum(
-      cuda::AddLosses{losses, &parts_->replay.position()->tick, &parts_->fixed()->tally});
+  parts().queue().add_sum(
+      cuda::AddLosses{losses, &parts().replay.position()->tick, &parts().fixed()->tally});
 }
 
 }  // namespace troupe

@@ -41,77 +41,77 @@ void Cuda::Parts::multiply(const Product& given) {
 cudaStream_t Cuda::stream_for(std::span<const ConstView> in, View out) {
   cuda::Accesses accesses(in.begin(), in.end());
   accesses.emplace_back(out);
-  return parts_->queue().ready_for(accesses);
+  return parts().queue().ready_for(accesses);
 }
 
 cuda::MaskSource Cuda::mask_source(Stream layer) {
-  return {layer, &parts_->replay.position()->tick, parts_->fixed()->quantiles};
+  return {layer, &parts().replay.position()->tick, parts().fixed()->quantiles};
 }
 
 void Cuda::update(ParameterRun run, const Update& rule) {
-  rule(&parts_->replay.position()->tick, run, stream());
+  rule(&parts().replay.position()->tick, run, stream());
 }
 
 void Cuda::clip(ParameterRun run, float limit) {
-  cuda::clip(run, limit, parts_->fixed()->squares, stream());
+  cuda::clip(run, limit, parts().fixed()->squares, stream());
 }
 
 void Cuda::affine(ConstView x, ConstPanels weights, ConstView bias, bool relu, View y) {
-  parts_->multiply({Turned::neither, x, weights.whole, y, bias, relu});
+  parts().multiply({Turned::neither, x, weights.whole, y, bias, relu});
 }
 
 void Cuda::bias_gradient(ConstView y, View dy, View gradient) {
   if (y && light(dy.rows, 8 * row_values(dy))) {
-    parts_->queue().add(cuda::UndoRelu{y, dy}, dy.rows, {y, dy});
+    parts().queue().add(cuda::UndoRelu{y, dy}, dy.rows, {y, dy});
   } else if (y) {
     map(RectifyGradient{}, dy, y, dy);
   }
-  const auto ones = ConstView::matrix(parts_->fixed()->ones, dy.rows, 1, 0);
-  parts_->queue().add_sum(Product{Turned::a, ones, dy, gradient}.stacked());
+  const auto ones = ConstView::matrix(parts().fixed()->ones, dy.rows, 1, 0);
+  parts().queue().add_sum(Product{Turned::a, ones, dy, gradient}.stacked());
 }
 
 void Cuda::input_gradient(ConstView dy, ConstPanels weights, View dx) {
-  parts_->multiply({Turned::b, dy, weights.whole, dx});
+  parts().multiply({Turned::b, dy, weights.whole, dx});
 }
 
 void Cuda::weight_gradient(ConstView x, ConstView dy, Panels gradient) {
-  parts_->multiply({Turned::a, x, dy, gradient.whole});
+  parts().multiply({Turned::a, x, dy, gradient.whole});
 }
 
 void Cuda::kwta(ConstView x, View y, MaskView mask, Index k) {
   if (row_values(x) <= cuda::row_threads && light(x.rows, row_values(x) * x.cols)) {
-    return parts_->queue().add(cuda::Compete{x, y, mask, cuda::narrow(k)}, x.rows, {x, y, mask});
+    return parts().queue().add(cuda::Compete{x, y, mask, cuda::narrow(k)}, x.rows, {x, y, mask});
   }
-  cuda::kwta(x, y, mask, k, parts_->queue().ready_for({x, y, mask}),
-             parts_->scratch.reserve(cuda::kwta_scratch_floats(x)));
+  cuda::kwta(x, y, mask, k, parts().queue().ready_for({x, y, mask}),
+             parts().scratch.reserve(cuda::kwta_scratch_floats(x)));
 }
 
 void Cuda::kwta_gradient(ConstMaskView mask, ConstView dy, View dx) {
   if (light(dy.rows, 8 * row_values(dy))) {
-    return parts_->queue().add(cuda::PassToWinners{mask, dy, dx}, dy.rows, {mask, dy, dx});
+    return parts().queue().add(cuda::PassToWinners{mask, dy, dx}, dy.rows, {mask, dy, dx});
   }
-  cuda::kwta_gradient(mask, dy, dx, parts_->queue().ready_for({mask, dy, dx}));
+  cuda::kwta_gradient(mask, dy, dx, parts().queue().ready_for({mask, dy, dx}));
 }
 
 void Cuda::sum_groups(ConstPanels nodes, float scale, View out) {
-  cuda::sum_groups(nodes.whole, scale, out, parts_->queue().ready_for({nodes.whole, out}));
+  cuda::sum_groups(nodes.whole, scale, out, parts().queue().ready_for({nodes.whole, out}));
 }
 
 void Cuda::average_groups(Panels nodes, Index group) {
-  cuda::average_groups(nodes.whole, group, parts_->queue().ready_for({nodes.whole}));
+  cuda::average_groups(nodes.whole, group, parts().queue().ready_for({nodes.whole}));
 }
 
 void Cuda::softmax(ConstView x, View y) {
-  parts_->queue().add(cuda::Normalise{x, y}, y.rows, {x, y});
+  parts().queue().add(cuda::Normalise{x, y}, y.rows, {x, y});
 }
 
 void Cuda::loss(Loss objective, ConstView outputs, ConstView targets, View losses, View gradient) {
-  parts_->queue().add(cuda::ScoreOutputs{objective, outputs, targets, losses, gradient},
+  parts().queue().add(cuda::ScoreOutputs{objective, outputs, targets, losses, gradient},
                       outputs.rows, {outputs, targets, losses, gradient});
 }
 
 void Cuda::weigh_experts(ConstView scores, bool hard, View losses, View df, View gradient) {
-  parts_->queue().add(cuda::WeighExperts{scores, hard, losses, df, gradient}, scores.rows,
+  parts().queue().add(cuda::WeighExperts{scores, hard, losses, df, gradient}, scores.rows,
                       {scores, losses, df, gradient});
 }
 

@@ -47,6 +47,7 @@ struct Cuda::Parts {
 
   CudaOptions options;
   cuda::Owned<cudaStream_t> stream;
+  int gpu = cuda::current_gpu();
   cuda::Blas blas{stream.get(), options.tf32};
   cuda::Replay replay{stream.get()};
   cuda::Queue waiting{stream.get()};

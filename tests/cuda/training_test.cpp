@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iterator>
 #include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -220,7 +221,46 @@ TEST_CASE("Cuda refuses what it cannot do, and goes on working") {
   CHECK(desk.contents() == std::vector<float>{2, 6});
 }
 
+TEST_CASE("A device keeps its GPU on another thread") {
+  int gpus = 0;
+  cuda::check(cudaGetDeviceCount(&gpus), "cudaGetDeviceCount");
+  const Run run;
+  const auto predictions = [&](Cuda device) {
+    Trainer<Cuda> trainer = trainer_on(std::move(device), run);
+    trainer.start_epoch();
+    finish_steps(trainer);
+    trainer.finish_epoch();
+    return trainer.model().predict(Matrix::Identity(5, 5));
+  };
+  cuda::check(cudaSetDevice(gpus - 1), "cudaSetDevice");
+  Cuda last(all_cublas);
+  auto unused = std::make_unique<Cuda>();
+  const Matrix expected = predictions(last.another());
+  cuda::check(cudaSetDevice(0), "cudaSetDevice");
+
+  Matrix elsewhere;
+  std::thread([&] { CHECK_NOTHROW(elsewhere = predictions(std::move(last))); }).join();
+  CHECK(elsewhere == expected);
+  unused.reset();
+  CHECK(cuda::current_gpu() == 0);
+}
+
 #ifdef TROUPE_CUDA_HARNESS
+
+TEST_CASE("Kernels start early only on sm_90 and later, with a driver that can record that") {
+  const auto starts_early = [](int architecture, int driver) {
+    std::swap(architecture, harness::architecture);
+    std::swap(driver, harness::driver_version);
+    harness::tally.early_launches = 0;
+    fit(Sequential{Dense{4}}, clouds(8, 5, 3), Sgd{}, {.epochs = 1, .validation = 0}, Cuda{});
+    harness::architecture = architecture;
+    harness::driver_version = driver;
+    return harness::tally.early_launches > 0;
+  };
+  CHECK(starts_early(90, 12030));
+  CHECK_FALSE(starts_early(90, 12020));
+  CHECK_FALSE(starts_early(80, 13000));
+}
 
 TEST_CASE("Without a GPU, Cuda says so") {
   harness::has_device = false;

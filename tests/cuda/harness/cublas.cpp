@@ -17,6 +17,7 @@ struct cublasContext {  // NOLINT(readability-identifier-naming)
   cudaStream_t stream = nullptr;
   std::span<char> workspace;
   bool tf32 = false;
+  int gpu = current_gpu;
 };
 
 namespace {
@@ -26,6 +27,7 @@ cudaError_t last_refusal = cudaSuccess;
 cublasStatus_t attempt_blas(cublasHandle_t handle, const Work& call) {
   last_refusal = attempt([&] {
     require(handle != nullptr, cudaErrorInvalidValue, "a null handle");
+    require(handle->gpu == current_gpu, cudaErrorInvalidValue, "the handle of another GPU");
     call();
   });
   if (last_refusal == cudaSuccess) return CUBLAS_STATUS_SUCCESS;

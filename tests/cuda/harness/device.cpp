@@ -12,22 +12,29 @@
 namespace troupe::harness {
 namespace {
 
+constexpr int gpus = 2;
 constexpr std::size_t capacity = std::size_t{2} << 30;
 constexpr std::align_val_t alignment{256};
 
 cudaError_t last_error = cudaSuccess;
 std::map<cudaError_t, std::string> reasons;
 
-/// Sizes by address. LeakSanitizer cannot follow the negated keys, so it reports what is not freed.
+struct Allocation {
+  std::size_t bytes;
+  int gpu;
+};
+
+/// By address. LeakSanitizer cannot follow the negated keys, so it reports what is not freed.
 /// They also make `lower_bound` find the last allocation that starts at or before an address.
-std::map<std::uintptr_t, std::size_t> allocations;
+std::map<std::uintptr_t, Allocation> allocations;
 std::size_t allocated = 0;
 
 std::uintptr_t key(const void* memory) { return ~reinterpret_cast<std::uintptr_t>(memory); }
 
 bool on_device(const void* memory, std::size_t bytes) {
   const auto found = allocations.lower_bound(key(memory));
-  return found != allocations.end() && found->first - key(memory) + bytes <= found->second;
+  return found != allocations.end() && found->second.gpu == current_gpu &&
+         found->first - key(memory) + bytes <= found->second.bytes;
 }
 
 void require_side(bool device, const void* memory, std::size_t bytes, const char* name) {
@@ -63,12 +70,29 @@ cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); 
 cudaError_t cudaGetDeviceCount(int* count) {
   return attempt([&] {
     require(has_device, cudaErrorNoDevice, "no CUDA-capable device is detected");
-    *count = 1;
+    *count = gpus;
   });
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  *device = 0;
+  *device = current_gpu;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  return attempt([&] {
+    require(device >= 0 && device < gpus, cudaErrorInvalidValue, "there is no GPU ", device);
+    current_gpu = device;
+  });
+}
+
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  *version = CUDART_VERSION;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = driver_version;
   return cudaSuccess;
 }
 
@@ -91,7 +115,7 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
     *memory = nullptr;
     if (bytes == 0) return;
     *memory = std::memset(::operator new(bytes, alignment), poison, bytes);
-    allocations[key(*memory)] = bytes;
+    allocations[key(*memory)] = {bytes, current_gpu};
     allocated += bytes;
     ++tally.allocations;
   });
@@ -103,7 +127,7 @@ cudaError_t cudaFree(void* memory) {
     forbid_capture("freeing");
     const auto allocation = allocations.extract(key(memory));
     require(!allocation.empty(), cudaErrorInvalidValue, "not a device allocation");
-    allocated -= allocation.mapped();
+    allocated -= allocation.mapped().bytes;
     ::operator delete(memory, alignment);
   });
 }

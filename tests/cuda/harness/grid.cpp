@@ -213,6 +213,7 @@ cudaError_t launch(const void* kernel, const cudaLaunchConfig_t& config, Work th
     const std::size_t limit = shared_limits.try_emplace(kernel, 48 << 10).first->second;
     require(config.dynamicSmemBytes <= limit, cudaErrorInvalidValue, config.dynamicSmemBytes,
             " bytes of shared memory exceed the kernel's limit of ", limit);
+    tally.early_launches += config.numAttrs;
     enqueue(config.stream, [config, body = std::move(thread)] { run_grid(config, body); });
   });
 }

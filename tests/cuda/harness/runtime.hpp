@@ -14,6 +14,8 @@ namespace troupe::harness {
 
 inline constexpr int most_shared_bytes = 64 << 10;
 
+inline thread_local int current_gpu = 0;
+
 struct Refusal {
   cudaError_t status;
   std::string reason;
@@ -33,7 +35,7 @@ void enqueue(cudaStream_t stream, Work work);
 void forbid_capture(const char* action);
 bool capture_is_relaxed();
 
-/// Refuses unless the bytes lie inside one device allocation.
+/// Refuses unless the bytes lie inside one allocation on the current GPU.
 void require_device(const void* memory, std::size_t bytes, const char* name);
 
 }  // namespace troupe::harness

@@ -9,6 +9,10 @@
 
 #include "runtime.hpp"
 
+struct CUstream_st {  // NOLINT(readability-identifier-naming)
+  int gpu = troupe::harness::current_gpu;
+};
+
 namespace troupe::harness {
 namespace {
 
@@ -50,6 +54,11 @@ void replay(const std::vector<Node>& nodes) {
   }
 }
 
+void require_current(cudaStream_t stream) {
+  require(stream == nullptr || stream->gpu == current_gpu, cudaErrorInvalidResourceHandle,
+          "the stream belongs to another GPU");
+}
+
 template <class Handle>
 cudaError_t destroy(Handle* handle) {
   return attempt([&] {
@@ -68,6 +77,7 @@ void forbid_capture(const char* action) {
 bool capture_is_relaxed() { return capture && capture->relaxed; }
 
 void enqueue(cudaStream_t stream, Work work) {
+  require_current(stream);
   if (!is_captured(stream)) {
     // CUDA would run it at once and leave it out of the graph, which troupe never means to do.
     forbid_capture("work on a stream that is not captured");
@@ -83,7 +93,6 @@ void enqueue(cudaStream_t stream, Work work) {
 using namespace troupe::harness;
 
 // NOLINTBEGIN(readability-identifier-naming)
-struct CUstream_st {};
 struct CUevent_st {};
 struct CUgraph_st {
   std::vector<Node> nodes;
@@ -175,8 +184,9 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
   });
 }
 
-cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t /*stream*/) {
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
   return attempt([&] {
+    require_current(stream);
     require(executable != nullptr, cudaErrorInvalidValue, "a null graph");
     forbid_capture("launching a graph");
     replay(executable->nodes);

@@ -21,11 +21,15 @@ inline void check(cublasStatus_t status, std::string_view operation) {
   if (status != CUBLAS_STATUS_SUCCESS) fail(operation, cublas().status_string(status));
 }
 
+inline int current_gpu() {
+  int gpu = 0;
+  check(cudaGetDevice(&gpu), "cudaGetDevice");
+  return gpu;
+}
+
 inline int device_attribute(cudaDeviceAttr attribute) {
-  int device = 0;
   int value = 0;
-  check(cudaGetDevice(&device), "cudaGetDevice");
-  check(cudaDeviceGetAttribute(&value, attribute, device), "cudaDeviceGetAttribute");
+  check(cudaDeviceGetAttribute(&value, attribute, current_gpu()), "cudaDeviceGetAttribute");
   return value;
 }
 

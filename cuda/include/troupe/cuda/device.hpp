@@ -24,19 +24,17 @@ struct CudaOptions {
   Index unfold_bytes = Index{1} << 28;
 };
 
-/// The calling thread's current GPU as a device. Its members mean what those of `Cpu` do.
+/// A GPU as a device: the one that is current when this is made. Its members mean what those of
+/// `Cpu` do.
 ///
 /// Views point into memory from `allocate`, and weights are never cut into panels. Steps only queue
 /// work: the host waits for them at the end of the epoch, or to copy. A device serves one thread at
-/// a time.
+/// a time, and using it makes its GPU that thread's current one.
 class Cuda {
  public:
   /// Throws if there is no GPU, no driver for it or no cuBLAS.
   Cuda() : Cuda(CudaOptions{}) {}
   explicit Cuda(CudaOptions options);
-  Cuda(Cuda&&) noexcept;
-  Cuda& operator=(Cuda&&) noexcept;
-  ~Cuda();
 
   Cuda another() const;
   static int threads() { return 0; }
@@ -50,7 +48,7 @@ class Cuda {
   using Memory = cuda::Memory;
 
   /// The bytes that are still free.
-  static double capacity();
+  double capacity() const;
   Memory allocate(Index bytes);
   void upload(ConstView from, Panels to);
   void download(ConstPanels from, View to);
@@ -159,6 +157,12 @@ class Cuda {
 
  private:
   struct Parts;
+  struct Destroy {
+    void operator()(Parts* parts) const;
+  };
+
+  /// Makes their GPU the current one.
+  Parts& parts() const;
 
   void replay(Index rows, float rate, const std::function<void()>& body);
   /// Like `stream`, for a kernel that uses only these views.
@@ -173,7 +177,7 @@ class Cuda {
                              View weight_gradient, View bias_gradient, View dx,
                              const NodeKernel& spread);
 
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Parts, Destroy> parts_;
 };
 
 }  // namespace troupe

@@ -50,15 +50,25 @@ void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t sh
             std::forward<Arguments>(arguments)...);
 }
 
-/// The same, but from sm_90 on the kernel may start while the one before it is still running, which
-/// hides the time that starting takes. It must call `await_earlier_kernels`.
+/// Whether a graph can record an early launch. That takes version 12.3 of the toolkit and of the
+/// driver, which may be the older of the two.
+inline bool graphs_launch_early() {
+  int toolkit = 0;
+  int driver = 0;
+  check(cudaRuntimeGetVersion(&toolkit), "cudaRuntimeGetVersion");
+  check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
+  return toolkit >= 12030 && driver >= 12030;
+}
+
+/// Like `launch`, but from sm_90 on the kernel may start while the one before it is still running,
+/// which hides the time that starting takes. It must call `await_earlier_kernels`.
 template <class... Parameters, class... Arguments>
 void launch_early(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
                   cudaStream_t stream, Arguments&&... arguments) {
   // What counts is the architecture that the kernel was compiled for, not the one it runs on.
   cudaFuncAttributes compiled{};
   check(cudaFuncGetAttributes(&compiled, kernel), "cudaFuncGetAttributes");
-  const bool can = compiled.ptxVersion >= 90 && CUDART_VERSION >= 12030;
+  const bool can = compiled.ptxVersion >= 90 && graphs_launch_early();
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;

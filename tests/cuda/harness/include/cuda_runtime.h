@@ -1,6 +1,6 @@
 #pragma once
 
-// The part of the CUDA runtime that troupe uses, on a device with the limits of sm_75. Work runs as
+// The part of the CUDA runtime that troupe uses, on two GPUs with the limits of sm_75. Work runs as
 // soon as it is queued, unless its stream is being captured.
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -21,6 +21,7 @@ enum cudaError_t {
   cudaErrorInvalidConfiguration = 9,
   cudaErrorInsufficientDriver = 35,
   cudaErrorNoDevice = 100,
+  cudaErrorInvalidResourceHandle = 400,
   cudaErrorIllegalState = 401,
   cudaErrorLaunchFailure = 719,
   cudaErrorStreamCaptureUnsupported = 900,
@@ -81,6 +82,9 @@ cudaError_t cudaGetLastError();
 
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDevice(int* device);
+cudaError_t cudaSetDevice(int device);
+cudaError_t cudaRuntimeGetVersion(int* version);
+cudaError_t cudaDriverGetVersion(int* version);
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
 cudaError_t cudaDeviceSynchronize();
 
@@ -123,7 +127,7 @@ cudaError_t launch(const void* kernel, const cudaLaunchConfig_t& config, Work th
 
 template <class Kernel>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* /*kernel*/) {
-  attributes->ptxVersion = 75;
+  attributes->ptxVersion = troupe::harness::architecture;
   return cudaSuccess;
 }
 

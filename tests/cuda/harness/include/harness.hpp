@@ -19,6 +19,10 @@ inline Order order = Order::shuffled;
 /// Clear it to see what `cudaGetDeviceCount` does on a machine without a GPU.
 inline bool has_device = true;
 
+/// What kernels seem to be compiled for, and the CUDA version of the driver.
+inline int architecture = 75;
+inline int driver_version = 13000;
+
 /// Few, so that kernels which size their grid by them loop on small inputs too.
 inline int multiprocessors = 2;
 
@@ -28,6 +32,7 @@ inline constexpr unsigned char poison = 0xff;
 /// What has run since the process began, directly or from a graph.
 struct Tally {
   long kernels = 0;
+  long early_launches = 0;
   long products = 0;
   long allocations = 0;
   /// Calls that make the host wait for the device.
