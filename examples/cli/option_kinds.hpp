@@ -3,10 +3,10 @@
 // The kinds of value that options take, and how each is parsed.
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <map>
 
 #include "output.hpp"
+#include "troupe/core/read_number.hpp"
 #include "troupe/train/variant.hpp"
 
 namespace troupe::cli {
@@ -20,8 +20,7 @@ template <class... Parts>
 template <class Number>
 Number number_from(const std::string& option, std::string_view text) {
   Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) {
+  if (!read_number(text, number)) {
     reject(option, '"', text, "\" is not ",
            std::is_integral_v<Number> ? "a whole number" : "a number", " in range");
   }

@@ -3,21 +3,21 @@
 set -euxo pipefail
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+compiler=("$@" -O1)
 
-echo 'Eigen::VectorXf make(); int main() { return make().size() != 99; }' >main.cpp
-echo 'Eigen::VectorXf make() { return Eigen::VectorXf::Zero(99); }' >make.cpp
+echo 'Eigen::VectorXf make(); int main() { return make().size() != 99; }' >"$scratch/main.cpp"
+echo 'Eigen::VectorXf make() { return Eigen::VectorXf::Zero(99); }' >"$scratch/make.cpp"
+compile() { "${compiler[@]}" "${@:3}" -include troupe/cpu/simd.hpp -c "$scratch/$1" -o "$scratch/$2"; }
+link() { "${compiler[@]}" "${@:2}" "$scratch/main.o" "$scratch/$1" -o "$scratch/program"; }
 
-ways=(-fno-lto)
-# Some toolchains lack the linker's plug-in.
-if "$1" -flto -xc++ - <<<'int main() {}'; then ways+=(-flto); fi
-
-for lto in "${ways[@]}"; do
-  compile=("$@" -O1 "$lto" -include troupe/cpu/simd.hpp -c)
-  "${compile[@]}" -mavx2 main.cpp -o main.o
-  "${compile[@]}" -mavx2 make.cpp -o same.o
-  "${compile[@]}" make.cpp -o other.o
-  "$1" "$lto" main.o same.o
-  "$1" "$lto" main.o other.o 2>refusal && exit 1
-  grep troupe_needs_the_same_march_in_every_file refusal
+for lto in -fno-lto -flto; do
+  # Some toolchains lack the linker's plug-in.
+  "${compiler[@]}" $lto -xc++ - -o "$scratch/program" <<<'int main() {}' || continue
+  compile main.cpp main.o $lto -mavx2
+  compile make.cpp same.o $lto -mavx2
+  compile make.cpp other.o $lto
+  link same.o $lto
+  link other.o $lto 2>"$scratch/refusal" && exit 1
+  link other.o $lto -Wl,--gc-sections 2>>"$scratch/refusal" && exit 1
+  grep troupe_needs_the_same_march_in_every_file "$scratch/refusal"
 done

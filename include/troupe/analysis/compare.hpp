@@ -3,9 +3,9 @@
 // Trains a grid of variants of one recipe over several seeds, on all cores.
 
 #include <exception>
+#include <future>
 #include <memory>
 #include <mutex>
-#include <thread>
 
 #include "troupe/analysis/attempt.hpp"
 #include "troupe/analysis/dealer.hpp"
@@ -76,8 +76,9 @@ inline void work_through(const std::vector<Trial>& trials, const Problems& probl
     }
   };
   {
-    std::vector<std::jthread> others;
-    for (int worker = 1; worker < workers; ++worker) others.emplace_back(work);
+    // Each waits for its thread as it is destroyed.
+    std::vector<std::future<void>> others;
+    for (int i = 1; i < workers; ++i) others.push_back(std::async(std::launch::async, work));
     work();
   }
   if (error) std::rethrow_exception(error);

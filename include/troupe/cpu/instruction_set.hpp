@@ -21,21 +21,33 @@
 #endif
 
 // Files built for different instruction sets disagree on how Eigen allocates and on what our inline
-// kernels are. Each file sets one absolute symbol to a number for its settings, and linkers accept
-// that twice only with the same value. Link-time optimisation may join the files before they are
-// assembled; then `.equiv` objects. Outside a function, clang's would refuse equal values too.
-#ifdef __ELF__
+// kernels are. Each file defines one symbol in a section that is named for its settings. A linker
+// keeps one section of each name, so it meets the symbol twice only if the settings differ.
+// Link-time optimisation may join the files before they are assembled; then the assembler objects.
+#if defined(__ELF__)
+#define TROUPE_MARK \
+  ".pushsection .rodata.troupe, \"aGR\", %%progbits, troupe_settings_%c0, comdat\n"
+#define TROUPE_UNMARK ".popsection\n"
+#elif defined(_WIN32)
+#define TROUPE_MARK                                                  \
+  ".section .rdata$troupe_settings_%c0, \"dr\"\n.linkonce discard\n" \
+  ".globl troupe_settings_%c0\ntroupe_settings_%c0:\n"
+#define TROUPE_UNMARK ".text\n"
+#endif
+
+#ifdef TROUPE_MARK
 [[gnu::used]] static void troupe_mark_settings() {
   constexpr char name[] = TROUPE_INSTRUCTIONS;
   constexpr int settings = (name[0] * 256 + int{sizeof name}) * 256 + EIGEN_DEFAULT_ALIGN_BYTES;
   asm(".ifndef .Ltroupe_%c0\n"
-      ".set .Ltroupe_%c0, 1\n"
+      ".set .Ltroupe_%c0, 1\n" TROUPE_MARK
       ".globl troupe_needs_the_same_march_in_every_file\n"
-      ".equiv troupe_needs_the_same_march_in_every_file, %c0\n"
-      ".endif"
+      "troupe_needs_the_same_march_in_every_file: .byte 0\n" TROUPE_UNMARK ".endif"
       :
       : "i"(settings));
 }
+#undef TROUPE_MARK
+#undef TROUPE_UNMARK
 #endif
 
 namespace troupe::simd {

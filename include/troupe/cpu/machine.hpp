@@ -2,17 +2,28 @@
 
 // How many processors and how much memory this process may really use.
 
+#ifdef __linux__
 #include <sched.h>
+#endif
+#ifndef _WIN32
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <fstream>
 #include <limits>
 #include <string>
 #include <thread>
 
 #include "troupe/core/portable.hpp"
+
+#ifdef _WIN32
+// Declared as windows.h does, which would fill the user's program with macros.
+struct _MEMORYSTATUSEX;
+extern "C" __declspec(dllimport) int __stdcall GlobalMemoryStatusEx(_MEMORYSTATUSEX*);
+#endif
 
 namespace troupe::cpu {
 
@@ -72,14 +83,24 @@ inline int default_threads() {
   return threads;
 }
 
+inline double physical_bytes() {
+#ifdef _WIN32
+  // The first word is the size of the whole, and the second the memory.
+  std::uint64_t status[8] = {sizeof status};
+  const bool known = GlobalMemoryStatusEx(reinterpret_cast<_MEMORYSTATUSEX*>(status)) != 0;
+  return known ? static_cast<double>(status[1]) : unlimited;
+#else
+  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+#endif
+}
+
 /// Physical memory, or the container's limit if that is lower.
 inline double memory_bytes() {
-  static const double bytes = std::min(
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)),
-      tightest_limit("", [](const std::string& group) {
-        return std::min(read_limit(group + "memory.max"),
-                        read_limit(group + "memory.limit_in_bytes"));
-      }));
+  static const double bytes =
+      std::min(physical_bytes(), tightest_limit("", [](const std::string& group) {
+                 return std::min(read_limit(group + "memory.max"),
+                                 read_limit(group + "memory.limit_in_bytes"));
+               }));
   return bytes;
 }
 

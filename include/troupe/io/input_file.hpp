@@ -22,7 +22,11 @@ class InputFile {
   explicit InputFile(const std::filesystem::path& path) : name_(path.string()) {
     std::error_code unknown;
     if (std::filesystem::is_directory(path, unknown)) fail(name_, "is a folder; expected a file");
+#ifdef _WIN32
+    file_.reset(gzopen_w(path.c_str(), "rb"));
+#else
     file_.reset(gzopen(path.c_str(), "rbe"));
+#endif
     if (!file_) fail(name_, "cannot be opened: ", std::strerror(errno));
     gzbuffer(file_.get(), 1U << 17);
     // Files under /proc claim a size of 0.

@@ -146,7 +146,7 @@ inline LabelledArrays read_svhn(const std::filesystem::path& path) {
   if (input.packed_read() >= 0 || !std::filesystem::is_regular_file(path)) {
     fail(name, "is gzipped or piped; expected a plain .mat file");
   }
-  const svhn::File file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
+  const svhn::File file(Mat_Open(path.string().c_str(), MAT_ACC_RDONLY), Mat_Close);
   if (!file) fail(name, "is damaged, or of a version that this matio does not read");
   const Index most_values = Mat_GetVersion(file.get()) == MAT_FT_MAT5
                                 ? svhn::check_variables(input)

@@ -14,6 +14,8 @@
 #include <string_view>
 #include <vector>
 
+#include "troupe/core/read_number.hpp"
+
 namespace troupe::cells {
 
 inline constexpr std::string_view no_break_space = "\xC2\xA0";
@@ -128,9 +130,7 @@ inline Digits many_digits(std::string_view text, char decimal) {
 /// A number as programs write it, within the range of a float.
 inline std::optional<double> plain_number(std::string_view text) {
   double value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end || !(std::abs(value) < 3e38)) return {};
+  if (!read_number(text, value) || !(std::abs(value) < 3e38)) return {};
   return value;
 }
 

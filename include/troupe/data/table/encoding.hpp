@@ -10,6 +10,7 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -69,8 +70,9 @@ struct NumberEncoding {
     }
   }
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 of a comparison for a pointer
-  auto operator<=>(const NumberEncoding&) const = default;
+  /// For putting columns in an order.
+  auto content() const { return std::tie(centre, scale, limit, below, above, marks_gaps); }
+  bool operator==(const NumberEncoding&) const = default;
 };
 
 /// The inputs for a word: 1 at its place in `keys`, or if `binary` the bits of that place plus 1,
@@ -99,8 +101,8 @@ struct CategoryEncoding {
     }
   }
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 of a comparison for a pointer
-  auto operator<=>(const CategoryEncoding&) const = default;
+  auto content() const { return std::tie(keys, binary); }
+  bool operator==(const CategoryEncoding&) const = default;
 };
 
 struct ColumnEncoding {

@@ -204,7 +204,8 @@ inline TableData encode_table(const Table& table, const TableOptions& options,
   }
   // Ordered by content, the inputs do not depend on the columns' order or names.
   std::ranges::stable_sort(encoding.columns, [](const auto& a, const auto& b) {
-    return std::tie(a.number, a.category) < std::tie(b.number, b.category);
+    return std::pair(a.number.content(), a.category.content()) <
+           std::pair(b.number.content(), b.category.content());
   });
 
   Dataset data = kept.with_inputs(
