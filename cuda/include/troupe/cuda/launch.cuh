@@ -72,8 +72,9 @@ void launch_early(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::siz
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  launch_as(kernel, {grid, block, shared_bytes, stream, &early, can ? 1U : 0U},
-            std::forward<Arguments>(arguments)...);
+  cudaLaunchConfig_t config{grid, block, shared_bytes, stream, nullptr, 0};
+  if (can) config.attrs = &early, config.numAttrs = 1;
+  launch_as(kernel, config, std::forward<Arguments>(arguments)...);
 }
 
 /// In a kernel that `launch_early` starts, a thread must call this before it writes to global
