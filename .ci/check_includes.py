@@ -23,10 +23,12 @@ LEVELS = {
         "include/troupe/combiners",
         "include/troupe/data",
         "include/troupe/layers",
+        "include/troupe/losses",
         "include/troupe/operations",
         "include/troupe/operations.hpp",
         "include/troupe/optimizers",
         "include/troupe/samplers",
+        "include/troupe/table",
         # These two compile our own policies and operations for the GPU.
         "cuda/src/operations.cpp",
         "cuda/src/policies.cu",
@@ -35,9 +37,16 @@ LEVELS = {
         "include/troupe/model",
         "include/troupe/model.hpp",
         "include/troupe/train",
+    ],
+    "formats and measures": ["include/troupe/analysis", "include/troupe/export", "include/troupe/io"],
+    "jobs": [
+        "include/troupe/analysis/compare.hpp",
+        "include/troupe/analysis/report.hpp",
+        "include/troupe/compare",
+        "include/troupe/io.hpp",
+        "include/troupe/report",
         "include/troupe/troupe.hpp",
     ],
-    "files and analysis": ["include/troupe/analysis", "include/troupe/io", "include/troupe/io.hpp"],
     "programs": ["examples", "examples/cli"],
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "troupe/core/random.hpp"
-#include "troupe/io/table/read_table.hpp"
+#include "troupe/io/csv/read_table.hpp"
 
 namespace troupe {
 namespace {

@@ -17,7 +17,7 @@ template struct FormulaKernel<Times, 1>;
 template struct FormulaKernel<MultiplyAdd, 3>;
 
 template struct SamplerKernels<Dropout>;
-template struct SamplerKernels<Even>;
+template struct SamplerKernels<GroupMean>;
 template struct SamplerKernels<ProbablyOut>;
 template struct SamplerKernels<ScaleOut>;
 template struct SamplerKernels<SingleOut>;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "troupe/core/ranks.hpp"
-#include "troupe/io/table/format.hpp"
+#include "troupe/io/csv/format.hpp"
 #include "troupe/train/variant.hpp"
 
 namespace troupe::cli {

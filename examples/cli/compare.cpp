@@ -1,11 +1,12 @@
 // troupe compare
 
+#include "troupe/analysis/compare.hpp"
 #include "files.hpp"
 #include "pages.hpp"
 #include "progress.hpp"
 #include "recipe_options.hpp"
 #include "training_data.hpp"
-#include "troupe/io/results_file.hpp"
+#include "troupe/compare/results_file.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -66,10 +67,10 @@ std::string text_of(const Comparison& comparison) {
   }
   std::string text = message(task == Task::regression ? "Test RMSE" : "Test accuracy in percent",
                              '\n', aligned(rows, axes.size()));
-  const std::vector<Contest> contests = comparison.contests();
+  const std::vector<RankTest> contests = comparison.contests();
   if (contests.empty()) return text;
   rows = {{"among", "groups", "H", "p", "verdict"}};
-  for (const Contest& contest : contests) {
+  for (const RankTest& contest : contests) {
     const std::string size = label_of(contest.size, axes);
     rows.push_back({size.empty() ? "all" : size, message(contest.standings.size()),
                     fixed(contest.h, 2), contest.shown_p(), contest.verdict()});

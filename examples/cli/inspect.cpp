@@ -2,7 +2,7 @@
 
 #include "files.hpp"
 #include "report.hpp"
-#include "troupe/io/encoding_json.hpp"
+#include "troupe/io/model_file/table.hpp"
 
 namespace troupe::cli {
 namespace {

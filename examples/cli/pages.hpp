@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "rows.hpp"
-#include "troupe/analysis/comparison.hpp"
+#include "troupe/compare/comparison.hpp"
 
 namespace troupe::cli {
 

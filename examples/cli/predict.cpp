@@ -6,7 +6,7 @@
 #include "output.hpp"
 #include "rows.hpp"
 #include "troupe/analysis/disagreement.hpp"
-#include "troupe/io/table/write_cell.hpp"
+#include "troupe/io/csv/write_cell.hpp"
 
 namespace troupe::cli {
 namespace {

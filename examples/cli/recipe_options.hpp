@@ -8,7 +8,7 @@
 #include "commands.hpp"
 #include "image_options.hpp"
 #include "output.hpp"
-#include "troupe/analysis/grid.hpp"
+#include "troupe/compare/grid.hpp"
 
 namespace troupe::cli {
 

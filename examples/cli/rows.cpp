@@ -5,7 +5,7 @@
 #include "files.hpp"
 #include "output.hpp"
 #include "troupe/analysis/metrics.hpp"
-#include "troupe/io/table/encoded_reader.hpp"
+#include "troupe/io/csv/encoded_reader.hpp"
 
 namespace troupe::cli {
 namespace {

@@ -10,9 +10,9 @@
 
 #include "commands.hpp"
 #include "device.hpp"
-#include "troupe/analysis/problem.hpp"
-#include "troupe/analysis/report/outputs.hpp"
+#include "troupe/compare/problem.hpp"
 #include "troupe/io/array_data.hpp"
+#include "troupe/report/outputs.hpp"
 
 namespace troupe::cli {
 

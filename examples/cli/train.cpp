@@ -7,8 +7,8 @@
 #include "recipe_options.hpp"
 #include "report.hpp"
 #include "training_data.hpp"
-#include "troupe/analysis/comparison.hpp"
 #include "troupe/analysis/metrics.hpp"
+#include "troupe/compare/comparison.hpp"
 
 namespace troupe::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include "recipe_options.hpp"
 #include "troupe/data/class_weights.hpp"
 #include "troupe/io/checksum.hpp"
-#include "troupe/io/table/encoded_reader.hpp"
-#include "troupe/io/table/read_table.hpp"
+#include "troupe/io/csv/encoded_reader.hpp"
+#include "troupe/io/csv/read_table.hpp"
 #include "troupe/train/fit_table.hpp"
 
 namespace troupe::cli {

@@ -1,7 +1,7 @@
-#include "troupe/analysis/grid.hpp"
+#include "troupe/compare/grid.hpp"
 
 #include "support/catch.hpp"
-#include "troupe/analysis/comparison.hpp"
+#include "troupe/compare/comparison.hpp"
 
 namespace troupe::test::grid_test {
 namespace {
@@ -53,14 +53,14 @@ TEST_CASE("A width is that of every hidden layer, or a convolutional network's f
 
 TEST_CASE("Variants of one size are tested together") {
   Grid grid{.method = {Method::kwta, Method::cooperative}, .members = {2, 5}, .seeds = {1, 2}};
-  const std::vector<Contest> contests = planned(grid, kwta_paper()).contests();
+  const std::vector<RankTest> contests = planned(grid, kwta_paper()).contests();
   REQUIRE(contests.size() == 2);
   CHECK(contests[1].size.members == 5);
   CHECK(contests[1].standings == std::vector<std::size_t>{1, 3});
   CHECK(contests[1].h == kruskal_wallis({{2, 3}, {6, 7}}).h);
 
   grid.method.clear();
-  const std::vector<Contest> sizes = planned(grid, kwta_paper()).contests();
+  const std::vector<RankTest> sizes = planned(grid, kwta_paper()).contests();
   REQUIRE(sizes.size() == 1);
   CHECK_FALSE(sizes[0].size.members);
   grid.seeds = {1};

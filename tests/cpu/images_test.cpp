@@ -150,7 +150,7 @@ void check_convolution(int cases, Masks sampler) {
 }
 
 TEST_CASE("convolution and its gradients match plain loops", "[cpu]") {
-  check_convolution(100, Even{});
+  check_convolution(100, GroupMean{});
   check_convolution(30, ProbablyOut{.group = 2});
   check_convolution(30, SingleOut{.group = 3});
   check_convolution(30, ScaleOut{.group = 2});

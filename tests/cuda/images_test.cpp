@@ -131,8 +131,8 @@ TEST_CASE("Convolution and its gradients on CUDA match the CPU", "[images]") {
   const std::size_t which = GENERATE(range(std::size_t{0}, convolutions.size()));
   CAPTURE(which);
   const Case& shape = convolutions[which];
-  CHECK(disagreement(both_passes(shape, Even{}, false, false)) < 2e-4);
-  CHECK(disagreement(both_passes(shape, Even{}, true, true), cramped) < 2e-4);
+  CHECK(disagreement(both_passes(shape, GroupMean{}, false, false)) < 2e-4);
+  CHECK(disagreement(both_passes(shape, GroupMean{}, true, true), cramped) < 2e-4);
 }
 
 TEST_CASE("Bagged convolution on CUDA matches the CPU, however the batch is cut", "[images]") {
@@ -145,7 +145,8 @@ TEST_CASE("Bagged convolution on CUDA matches the CPU, however the batch is cut"
 }
 
 TEST_CASE("TF32 does not reach Winograd's transforms", "[images]") {
-  CHECK(disagreement(both_passes(convolutions[8], Even{}, true, false), {.tf32 = true}) < 2e-4);
+  CHECK(disagreement(both_passes(convolutions[8], GroupMean{}, true, false), {.tf32 = true}) <
+        2e-4);
 }
 
 TEST_CASE("A convolution's masks on CUDA are the CPU's to the bit", "[images]") {

@@ -1,7 +1,7 @@
 #include "fuzzer.hpp"
-#include "troupe/data/table/table_data.hpp"
-#include "troupe/io/table/encoded_reader.hpp"
-#include "troupe/io/table/read_table.hpp"
+#include "troupe/io/csv/encoded_reader.hpp"
+#include "troupe/io/csv/read_table.hpp"
+#include "troupe/table/table_data.hpp"
 
 using namespace troupe;
 

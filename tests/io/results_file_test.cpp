@@ -1,6 +1,7 @@
 // Comparisons, and the file that lets them resume.
 
-#include "troupe/io/results_file.hpp"
+#include "troupe/compare/results_file.hpp"
+#include "troupe/analysis/compare.hpp"
 
 #include "support/catch.hpp"
 #include "support/files.hpp"

@@ -5,7 +5,7 @@
 #include "support/files.hpp"
 #include "tables.hpp"
 #include "troupe/core/random.hpp"
-#include "troupe/io/table/write_cell.hpp"
+#include "troupe/io/csv/write_cell.hpp"
 
 namespace troupe::test {
 namespace {
@@ -258,8 +258,8 @@ TEST_CASE("Input past a limit is refused, and so is a table without rows") {
   CHECK_THROWS_WITH(table_of(clean + std::string(csv::most_columns, ',')), says("100000 columns"));
   CHECK_THROWS_WITH(table_of(""), says("no rows"));
   CHECK_THROWS_WITH(table_of("a,b\n"), says("no rows"));
-  const Table words = table_of(
-      lines("a,b", csv::WordIndex::most_words + 1, [](int i) { return message("w", i, ",1"); }));
+  const Table words = table_of(lines("a,b", columns::WordIndex::most_words + 1,
+                                     [](int i) { return message("w", i, ",1"); }));
   CHECK_THAT(words.columns[0].unusable, says("50000"));
 }
 

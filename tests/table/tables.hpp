@@ -6,7 +6,7 @@
 #include <string>
 
 #include "support/catch.hpp"
-#include "troupe/io/table/read_table.hpp"
+#include "troupe/io/csv/read_table.hpp"
 
 namespace troupe::test {
 

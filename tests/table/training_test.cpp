@@ -5,8 +5,8 @@
 #include "tables.hpp"
 #include "troupe/analysis/disagreement.hpp"
 #include "troupe/data/class_weights.hpp"
+#include "troupe/io/csv/encoded_reader.hpp"
 #include "troupe/io/model_file.hpp"
-#include "troupe/io/table/encoded_reader.hpp"
 #include "troupe/train/fit_table.hpp"
 
 namespace troupe::test {

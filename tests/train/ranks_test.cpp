@@ -110,8 +110,8 @@ TEST_CASE("A run that one number of ranks saved resumes on any other") {
       std::optional<FitState> saved;
       int step = 0;
       options.checkpoint = [&](const Setup&) {
-        return Keeper{saved, [&] { return step++ == 7; },
-                      [&](FitState state) { saved = saved.value_or(std::move(state)); }};
+        return Saver{saved, [&] { return step++ == 7; },
+                     [&](FitState state) { saved = saved.value_or(std::move(state)); }};
       };
       CHECK(train_on(before, network, data, options) == unbroken);
       REQUIRE(saved->trainer.steps == 7);

@@ -7,17 +7,11 @@
 #include <memory>
 #include <mutex>
 
-#include "troupe/analysis/attempt.hpp"
-#include "troupe/analysis/dealer.hpp"
-#include "troupe/analysis/grid.hpp"
+#include "troupe/compare/attempt.hpp"
+#include "troupe/compare/dealer.hpp"
+#include "troupe/compare/grid.hpp"
 
 namespace troupe {
-
-/// Keeps results between calls: `results_file` from troupe/io/results_file.hpp.
-struct ResultStore {
-  std::function<std::optional<Outcome>(const Recipe&)> find{};
-  std::function<void(const Recipe&, const Run&)> save{};
-};
 
 struct CompareOptions {
   /// 0 means as many as this process can keep running, beside its machine's other ranks.
@@ -118,12 +112,12 @@ inline void expect_same_grid(const Ranks& ranks, const std::vector<Trial>& trial
 /// Fills in the outcomes that rank 0's store has, and returns the numbers of the other trials.
 inline std::vector<std::size_t> recall(const std::vector<Trial>& trials,
                                        const CompareOptions& options, std::vector<Run>& runs) {
-  Letter found;
+  OutcomeBytes found;
   for (std::size_t i = 0; options.ranks.leads() && options.store.find && i < trials.size(); ++i) {
     if (const auto outcome = options.store.find(trials[i].recipe)) found.add(i, *outcome);
   }
   std::vector<bool> known(trials.size());
-  Letter::open(options.ranks.share(found.bytes())[0], [&](std::size_t i, Outcome outcome) {
+  OutcomeBytes::open(options.ranks.share(found.bytes())[0], [&](std::size_t i, Outcome outcome) {
     runs[i].outcome = std::move(outcome), known[i] = true;
   });
   std::vector<std::size_t> pending;

@@ -118,7 +118,7 @@ struct Draws {
 };
 
 /// The sampler that draws nothing: the mean of a group's nodes.
-struct Even {
+struct GroupMean {
   int group = 1;
 
   TROUPE_FORMULA int nodes() const { return group; }

@@ -61,9 +61,10 @@ class Ranks {
     expect(bytes.size() <= most, "Ranks", "a message's size", bytes.size(), "less than 2 GiB");
     group_->send(Kind::data, bytes, to);
     std::vector<std::string_view> all;
-    for (const std::string_view letter : group_->inbox) {
-      const std::string_view text = letter.substr(letter.empty() ? 0 : 1);
-      if (kind_of(letter) != Kind::data) throw RankFailed(message("rank ", all.size(), ": ", text));
+    for (const std::string_view received : group_->inbox) {
+      const std::string_view text = received.substr(received.empty() ? 0 : 1);
+      if (kind_of(received) != Kind::data)
+        throw RankFailed(message("rank ", all.size(), ": ", text));
       all.push_back(text);
     }
     return all;
@@ -127,8 +128,8 @@ class Ranks {
   /// The first byte of a message.
   enum class Kind : char { data, failure, farewell };
 
-  static Kind kind_of(std::string_view letter) {
-    return letter.empty() ? Kind::data : static_cast<Kind>(letter[0]);
+  static Kind kind_of(std::string_view received) {
+    return received.empty() ? Kind::data : static_cast<Kind>(received[0]);
   }
 
   struct Group {

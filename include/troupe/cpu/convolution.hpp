@@ -147,7 +147,7 @@ void convolve(Team& team, Buffer& memory, const Convolution& conv, Masks sampler
     for_each_group(output, pixels, nodes, conv.active, y, mask_stream(stream, step, pixels.member),
                    mix_group);
   };
-  const bool plain = std::same_as<Masks, Even> && sampler.nodes() == 1 && !conv.active;
+  const bool plain = std::same_as<Masks, GroupMean> && sampler.nodes() == 1 && !conv.active;
   if (Winograd::suits(conv.window, conv.weights)) {
     return for_each_run(team, Winograd(conv, memory), conv, plain, x, y, mix);
   }

@@ -30,10 +30,10 @@ struct Interrupted : Error {
 namespace checkpoint_file {
 
 /// Keeps one run in a file, beside any others of its recipe.
-class FileKeeper {
+class RunFile {
  public:
-  FileKeeper(std::filesystem::path path, CheckpointOptions options, const Setup& setup,
-             const model_file::Restorers& known)
+  RunFile(std::filesystem::path path, CheckpointOptions options, const Setup& setup,
+          const model_file::Restorers& known)
       : path_(std::move(path)), options_(options), number_(setup.run) {
     expect_known(setup.untrained, known);
     std::error_code unknown;
@@ -127,10 +127,10 @@ template <Forward... Own>
 Checkpoint checkpoint(std::filesystem::path path, CheckpointOptions options = {}) {
   expect_not_negative("checkpoint", "the seconds between saves", options.seconds);
   return [path = std::move(path), options](const Setup& setup) {
-    const auto file = std::make_shared<checkpoint_file::FileKeeper>(
+    const auto file = std::make_shared<checkpoint_file::RunFile>(
         path, options, setup, model_file::restorers<Own...>(BuiltInOperations{}));
-    return Keeper{file->take_saved(), [file] { return file->due(); },
-                  [file](FitState state) { file->save(std::move(state)); }};
+    return Saver{file->take_saved(), [file] { return file->due(); },
+                 [file](FitState state) { file->save(std::move(state)); }};
   };
 }
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "troupe/data/table/cells.hpp"
 #include "troupe/io/labelled_files.hpp"
+#include "troupe/table/cells.hpp"
 
 namespace troupe {
 

@@ -35,7 +35,7 @@ struct Bagged {
 
   template <class Device>
   auto build(Builder<Device>& builder, Shape input) const {
-    constexpr bool has_groups = requires { layer.build_groups(builder, input, Even{}); };
+    constexpr bool has_groups = requires { layer.build_groups(builder, input, GroupMean{}); };
     static_assert(has_groups, "troupe: Bagged takes a Dense or Conv layer first.");
     static_assert(Sampler<GroupSampler>,
                   "troupe: this is not a sampler. A sampler, such as SingleOut{.group = 4}, has "

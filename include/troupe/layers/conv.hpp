@@ -53,7 +53,7 @@ struct Conv {
 
   template <class Device>
   auto build(Builder<Device>& builder, Shape input) const {
-    return build_groups(builder, input, Even{});
+    return build_groups(builder, input, GroupMean{});
   }
 
   template <class Device, class Masks>

@@ -13,7 +13,7 @@ struct GlobalAveragePool {
     static void forward(auto& pass, ConstView x, View y) { PoolMean::apply(pass.device, {}, x, y); }
 
     static void backward(auto& pass, ConstView, ConstView, ConstView dy, View dx) {
-      pass.device.sample_gradient(Even{static_cast<int>(dx.cols / dy.cols)}, Stream(), dy, dx);
+      pass.device.sample_gradient(GroupMean{static_cast<int>(dx.cols / dy.cols)}, Stream(), dy, dx);
     }
 
     void fold(auto&, auto& operations) const { operations.emplace_back(PoolMean{shape.width}); }

@@ -10,7 +10,7 @@
 #include "troupe/core/operation.hpp"
 #include "troupe/core/window.hpp"
 #include "troupe/data/samples.hpp"
-#include "troupe/data/table/encoding.hpp"
+#include "troupe/table/encoding.hpp"
 
 namespace troupe {
 

@@ -30,7 +30,8 @@ struct Convolve {
 
   void apply(auto& device, Tensors tensors, ConstView x, View y) const {
     const ConstView packed = tensors.size() > 2 ? tensors[2] : ConstView{};
-    device.convolve({window, tensors[0], tensors[1], relu, {}, packed}, Even{}, Stream(), x, y);
+    device.convolve({window, tensors[0], tensors[1], relu, {}, packed}, GroupMean{}, Stream(), x,
+                    y);
   }
 
   std::vector<Tensor> pack(auto& cpu, Tensors tensors) const {

@@ -129,19 +129,19 @@ Model fit_on_rank(const Network<Device>& network, const Dataset& data,
   };
 
   History history{options};
-  Keeper keeper;
+  Saver saver;
   if (options.checkpoint) {
     Setup setup{data, options, trainer.model(), trainer.notes()};
-    if (ranks.leads()) keeper = options.checkpoint(std::move(setup));
+    if (ranks.leads()) saver = options.checkpoint(std::move(setup));
   }
-  if (ranks.any(keeper.saved.has_value())) {
-    history.restore(std::exchange(keeper.saved, {}).value_or(FitState{}), trainer);
+  if (ranks.any(saver.saved.has_value())) {
+    history.restore(std::exchange(saver.saved, {}).value_or(FitState{}), trainer);
   }
-  const bool saves = ranks.any(keeper.save != nullptr);
+  const bool saves = ranks.any(saver.save != nullptr);
   const auto save = [&] {
     FitState state{trainer.state(), history.reports};
     if (history.best_parts) state.best_model = spread.gather(*history.best_parts);
-    if (ranks.leads()) keeper.save(std::move(state));
+    if (ranks.leads()) saver.save(std::move(state));
   };
 
   const std::int64_t steps = trainer.steps_per_epoch() * options.epochs;
@@ -150,7 +150,7 @@ Model fit_on_rank(const Network<Device>& network, const Dataset& data,
     Progress now{trainer.rate(), 0, steps, epoch, options.epochs, history.losses};
     float rate = 0;
     while (trainer.steps_left() > 0) {
-      if (saves && ranks.any(keeper.due && keeper.due())) save();
+      if (saves && ranks.any(saver.due && saver.due())) save();
       now.step = trainer.steps();
       if (options.on_step) options.on_step(now);
       rate = options.schedule(now);

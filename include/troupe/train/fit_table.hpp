@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "troupe/data/table/table_data.hpp"
+#include "troupe/table/table_data.hpp"
 #include "troupe/train/auto_recipe.hpp"
 
 namespace troupe {

@@ -84,7 +84,7 @@ struct Setup {
 };
 
 /// What keeps the state of one run.
-struct Keeper {
+struct Saver {
   /// Where to carry on from.
   std::optional<FitState> saved{};
   /// Asked before each step.
@@ -94,6 +94,6 @@ struct Keeper {
 };
 
 /// Called once before training. It throws if what it holds is from another run.
-using Checkpoint = std::function<Keeper(Setup)>;
+using Checkpoint = std::function<Saver(Setup)>;
 
 }  // namespace troupe

@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 
+#include "troupe/core/shortest_text.hpp"
 #include "troupe/io/checksum.hpp"
-#include "troupe/io/shortest_text.hpp"
 #include "troupe/train/fit.hpp"
 
 namespace troupe::checkpoint_file {

@@ -1,104 +1,13 @@
 #pragma once
 
-// `export_header`. What it writes is described in docs/deployment.md.
-
 #include <filesystem>
-#include <string>
-#include <string_view>
-#include <vector>
 
+#include "troupe/export/header.hpp"
 #include "troupe/io/atomic_file.hpp"
-#include "troupe/io/export/header_table.hpp"
-#include "troupe/io/fingerprint.hpp"
 
 namespace troupe {
 
-namespace exporting {
-
-/// `Scratch`, and the `predict` that takes an array.
-inline std::string array_interface(HeaderDetail& detail, const Model& model) {
-  const ModelParts& parts = model.parts();
-  const bool scaled = parts.input_scale != 1;
-  const char* sample = scaled ? "scratch.input" : "input";
-  HeaderFlow flow(detail);
-  flow.line("if (!detail::all_finite(input, input_count)) return false;");
-  if (scaled) {
-    flow.line("for (int i = 0; i < input_count; ++i) scratch.input[i] = input[i] * ",
-              literal(parts.input_scale), ';');
-  }
-  if (model.has_gate()) {
-    flow.start(sample, parts.features);
-    flow.through("The gate", parts.gate, Running::all_members);
-    flow.line("[[maybe_unused]] const int expert = detail::largest(", flow.values(), ", ",
-              model.members(), ");");
-  }
-  flow.start(sample, parts.features);
-  flow.through("The members", parts.members,
-               model.has_gate() ? Running::one_expert : Running::all_members);
-  flow.through("Their combination", parts.head, Running::all_members);
-  flow.through("The target's units", parts.units, Running::all_members);
-  flow.line("detail::copy(", flow.values(), ", output_count, output);");
-  return message(R"(
-// Working memory, for one thread at a time. It need not be initialised. On a small stack, make it
-// static.
-struct Scratch {
-)",
-                 scaled || parts.table ? "  float input[input_count];\n" : "",
-                 flow.scratch_fields(), R"(};
-
-// Reads input_count values, and writes output_count probabilities or regression values. If an input
-// is NaN or infinite, it writes nothing and returns false.
-inline bool predict(const float* input, float* output, [[maybe_unused]] Scratch& scratch) {
-)",
-                 flow.statements(), "  return true;\n}\n");
-}
-
-inline std::string label_interface(const Model& model) {
-  if (model.labels().empty()) return {};
-  std::vector<std::string> names;
-  for (Index c = 0; c < model.outputs(); ++c) names.push_back(model.label_name(c));
-  return message("\n// The class of each output.\ninline constexpr std::int32_t labels[] = ",
-                 braced(model.labels(), [](int label) { return message(label); }),
-                 ";\ninline constexpr const char* label_names[] = ",
-                 braced(names, [](const std::string& name) { return literal(name); }), R"(;
-
-// The place of the highest probability in what predict wrote.
-inline int most_probable(const float* output) { return detail::largest(output, output_count); }
-)");
-}
-
-}  // namespace exporting
-
-/// A C++17 header that computes `model.predict` for one sample, in the namespace
-/// `troupe_models::NAME`. The name is made an identifier first.
-inline std::string to_header(const Model& model, std::string_view name) {
-  using namespace exporting;
-  HeaderDetail detail;
-  std::string functions = array_interface(detail, model);
-  if (model.parts().table) functions += row_interface(detail, *model.parts().table);
-  const std::string body = message("\ninline constexpr int input_count = ", model.features(),
-                                   ";\ninline constexpr int output_count = ", model.outputs(),
-                                   ";\n\nnamespace detail {\n", detail.functions, detail.constants,
-                                   "\n}  // namespace detail\n", label_interface(model), functions);
-  const std::string space = "troupe_models::" + identifier(name, "model");
-  return message(R"(// A model exported by troupe. It needs C++17, and no heap, exceptions or files.
-// Its interface is at the end of this file, after the weights.
-
-#pragma once
-
-#include <cmath>
-#include <cstdint>
-#include <cstring>
-)",
-                 model.parts().table ? "#include <limits>\n#include <string_view>\n" : "",
-                 "\nnamespace ", space, R"( {
-// This keeps a linker from merging two different models of the same name.
-inline namespace version_)",
-                 std::hex, fingerprint(body), " {\n", body,
-                 "\n}  // inline namespace\n}  // namespace ", space, '\n');
-}
-
-/// Names the model after the file, and replaces that only with a whole one.
+/// Writes `to_header` under the file's name, and replaces that only with a whole one.
 inline void export_header(const Model& model, const std::filesystem::path& path) {
   write_atomically(path, to_header(model, path.stem().string()));
 }

@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "troupe/io/encoding_json.hpp"
 #include "troupe/io/model_file/format.hpp"
+#include "troupe/io/model_file/table.hpp"
 #include "troupe/model.hpp"
 
 namespace troupe::model_file {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "troupe/io/encoding_json.hpp"
 #include "troupe/io/model_file/format.hpp"
+#include "troupe/io/model_file/table.hpp"
 
 namespace troupe::model_file {
 

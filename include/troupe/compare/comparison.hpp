@@ -1,0 +1,138 @@
+#pragma once
+
+// The results of a grid of runs, as plain values.
+
+#include <iomanip>
+#include <string>
+#include <vector>
+
+#include "troupe/analysis/statistics.hpp"
+#include "troupe/train/state.hpp"
+#include "troupe/train/variant.hpp"
+
+namespace troupe {
+
+/// What training and testing one model gave.
+struct Outcome {
+  /// On the test rows: the accuracy as a fraction, or for regression the RMSE.
+  double score = 0;
+  /// Of the saved model.
+  Index parameters = 0;
+  double train_seconds = 0;
+  /// If the recipe trains twice, the second run's follow the first's.
+  std::vector<EpochReport> epochs{};
+  /// Of the test rows, if the model has a gate.
+  std::vector<double> expert_shares{};
+  /// Why there is no result, such as that training diverged. Empty if there is one.
+  std::string failure{};
+
+  std::int64_t steps() const {
+    std::int64_t earlier = 0;
+    std::int64_t latest = 0;
+    for (const EpochReport& report : epochs) {
+      if (report.epoch == 1) earlier += latest;
+      latest = report.steps;
+    }
+    return earlier + latest;
+  }
+};
+
+struct Run {
+  /// All its settings, as `variant_of` gives them.
+  Variant variant;
+  std::uint64_t seed = 0;
+  Outcome outcome{};
+};
+
+/// One variant's results over the seeds.
+struct Standing {
+  Variant variant;
+  std::vector<double> scores;
+  Summary summary;
+  Index parameters;
+  /// The mean of a run.
+  double train_seconds;
+};
+
+/// Whether some variants' scores differ.
+struct RankTest : KruskalWallis {
+  /// The members and width that they share, if they do.
+  Variant size;
+  /// Their places in `Comparison::standings`.
+  std::vector<std::size_t> standings;
+
+  bool significant() const { return p < 0.05; }
+  std::string shown_p() const { return std::isnan(p) ? "-" : message(std::setprecision(3), p); }
+  std::string verdict() const {
+    if (std::isnan(p)) return "all results are equal";
+    return significant() ? "some differ" : "no clear difference";
+  }
+};
+
+struct Comparison {
+  Task task = Task::classification;
+  /// In the grid's order, with the seed changing fastest. Runs that failed are here too.
+  std::vector<Run> runs{};
+
+  /// The axes on which the runs have more than one value.
+  std::vector<Axis> axes() const {
+    std::vector<Axis> found;
+    for (std::size_t i = 0; i < axis_names.size(); ++i) {
+      std::string first;
+      const auto differs = [&](const Run& run) {
+        const std::string text = text_of(run.variant, Axis(i));
+        if (first.empty()) first = text;
+        return !text.empty() && text != first;
+      };
+      if (std::ranges::any_of(runs, differs)) found.push_back(Axis(i));
+    }
+    return found;
+  }
+
+  /// For each variant that has a result.
+  std::vector<Standing> standings() const {
+    std::vector<Standing> all;
+    for (const auto& [variant, seed, outcome] : runs) {
+      if (!outcome.failure.empty()) continue;
+      // From the back, since a grid has a variant's runs together.
+      const auto known = std::ranges::find(all.rbegin(), all.rend(), variant, &Standing::variant);
+      Standing& standing = known != all.rend()
+                               ? *known
+                               : all.emplace_back(Standing{variant, {}, {}, outcome.parameters, 0});
+      standing.scores.push_back(outcome.score);
+      standing.train_seconds += outcome.train_seconds;
+    }
+    for (Standing& standing : all) {
+      standing.summary = summarise(standing.scores);
+      standing.train_seconds /= static_cast<double>(standing.scores.size());
+    }
+    return all;
+  }
+
+  /// A test among the variants of each member count and width, or, if no two share them, one test
+  /// among all. There is none with a single seed.
+  std::vector<RankTest> contests() const {
+    const std::vector<Standing> all = standings();
+    if (std::ranges::all_of(all, [](const Standing& of) { return of.scores.size() < 2; }))
+      return {};
+    std::vector<RankTest> found;
+    RankTest open{};
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const Variant size{.members = all[i].variant.members, .width = all[i].variant.width};
+      auto contest = std::ranges::find(found, size, &RankTest::size);
+      if (contest == found.end()) contest = found.insert(contest, {{}, size, {}});
+      contest->standings.push_back(i);
+      open.standings.push_back(i);
+    }
+    if (found.size() == all.size()) found = {open};
+    std::erase_if(found, [](const RankTest& contest) { return contest.standings.size() < 2; });
+    for (RankTest& contest : found) {
+      std::vector<std::vector<double>> groups;
+      for (const std::size_t i : contest.standings) groups.push_back(all[i].scores);
+      static_cast<KruskalWallis&>(contest) = kruskal_wallis(groups);
+    }
+    return found;
+  }
+};
+
+}  // namespace troupe

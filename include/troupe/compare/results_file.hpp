@@ -1,0 +1,128 @@
+#pragma once
+
+// The finished runs of comparisons, a line of JSON each. Lines are only ever added, and each names
+// its run by a hash of the data and the whole recipe, so one file serves any number of grids.
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <memory>
+
+#include "troupe/compare/attempt.hpp"
+#include "troupe/compare/comparison_text.hpp"
+#include "troupe/core/fingerprint.hpp"
+#include "troupe/io/checkpoint.hpp"
+#include "troupe/train/vary.hpp"
+
+namespace troupe {
+namespace results {
+
+inline constexpr std::string_view first_line = R"({"format":"troupe results","version":1})";
+
+inline std::uint64_t hash_of(const Problem& problem, std::string_view context) {
+  const auto bytes_of = [](const auto& matrix) {
+    return std::string_view(reinterpret_cast<const char*>(matrix.data()),
+                            matrix.size() * sizeof *matrix.data());
+  };
+  const std::string training = Json(checkpoint_file::facts_of(problem.training)).dump();
+  std::uint64_t mark = fingerprint(training, fingerprint(context));
+  mark = fingerprint(bytes_of(problem.test_targets), mark);
+  return fingerprint(bytes_of(problem.test_inputs), mark);
+}
+
+inline std::string key_of(const Recipe& recipe, std::uint64_t problem) {
+  // A field that is added to `Recipe` does not compile until it is named here.
+  const auto& [members, combiner, hidden, bagging, average_every, dropout, optimizer, options,
+               input_dropout, standardise, bins, refit, cnn, standardise_image, augment] = recipe;
+  checkpoint_file::Facts facts = checkpoint_file::facts_of(options);
+  const auto note = [&](const auto& policy) { checkpoint_file::add_notes(facts, policy.notes()); };
+  std::visit(note, optimizer);
+  if (bagging)
+    std::visit([&](auto of) { checkpoint_file::add_notes(facts, notes_of(of)); }, *bagging);
+  const Variant variant = variant_of(recipe, Task::classification);
+  const Json all = Json::array(
+      {facts, json_of(variant), variant.keep.value_or(0), hidden, dropout, input_dropout,
+       std::visit([](const auto& of) { return of.rate; }, optimizer), options.best, standardise,
+       bins, refit, cnn.value_or(0), standardise_image, augment.shift, augment.flip});
+  return message(std::hex, fingerprint(all.dump(), problem));
+}
+
+inline Json store(const Run& run, Task task) {
+  Json line = json_of(run, task);
+  line["history"] = Json::array();
+  for (const EpochReport& report : run.outcome.epochs) {
+    line["history"].emplace_back(checkpoint_file::store(report))["epoch"] = report.epoch;
+  }
+  return line;
+}
+
+inline Outcome restore(const JsonField& line, Task task) {
+  constexpr Index most = Index{1} << 53;
+  Outcome outcome{line[score_name(task)].number(), line["parameters"].integer(0, most),
+                  line["train_seconds"].number()};
+  for (const JsonField& report : line["history"].list()) {
+    outcome.epochs.push_back(checkpoint_file::restore_report(
+        report, static_cast<int>(report["epoch"].integer(1, largest_size)),
+        line["trained_parameters"].integer(0, most)));
+  }
+  if (line.has("expert_shares")) outcome.expert_shares = line["expert_shares"].numbers();
+  return outcome;
+}
+
+/// The lines by their keys. One that a kill or a full disk cut short is passed over.
+inline std::map<std::string, Json> read(const std::filesystem::path& path) {
+  std::ifstream file;
+  // A pipe or a terminal would keep us waiting.
+  if (std::filesystem::is_regular_file(path)) file.open(path, std::ios::binary);
+  std::string line(first_line.size(), '\0');
+  if (!file.read(line.data(), std::ssize(line)) || line != first_line) {
+    fail(path.string(), "does not hold the results of a comparison; name another file");
+  }
+  std::map<std::string, Json> lines;
+  while (std::getline(file, line)) {
+    const Json run = Json::parse(line, nullptr, /*allow_exceptions=*/false);
+    if (run.contains("key") && run["key"].is_string()) lines[run["key"]] = run;
+  }
+  return lines;
+}
+
+/// In one write, so that processes can share the file. The line break comes first, and so ends a
+/// line that was cut short.
+inline void append(const std::filesystem::path& path, const Json& line) {
+  const std::string text = '\n' + line.dump();
+  std::ofstream file(path, std::ios::binary | std::ios::app);
+  if (!file.write(text.data(), std::ssize(text)).flush()) {
+    fail(path.string(), "cannot be written: ", std::strerror(errno));
+  }
+}
+
+}  // namespace results
+
+/// Keeps results in a file, which it creates if need be. A result is used again only for the same
+/// problem, recipe and `context`, which is for whatever else matters, such as your own schedule.
+/// /dev/null keeps nothing.
+inline ResultStore results_file(const std::filesystem::path& path, const Problem& problem,
+                                std::string_view context = "") {
+  if (path == "/dev/null") return {};
+  expect_writable(path);
+  if (std::error_code unknown;
+      !std::filesystem::exists(path) || std::filesystem::is_empty(path, unknown)) {
+    write_atomically(path, results::first_line);
+  }
+  const auto lines = std::make_shared<const std::map<std::string, Json>>(results::read(path));
+  const std::uint64_t mark = results::hash_of(problem, context);
+  const Task task = problem.training.task();
+  const auto find = [=, name = path.string()](const Recipe& recipe) -> std::optional<Outcome> {
+    const auto line = lines->find(results::key_of(recipe, mark));
+    if (line == lines->end()) return {};
+    return results::restore({line->second, name, "run " + line->first}, task);
+  };
+  const auto save = [=](const Recipe& recipe, const Run& run) {
+    Json line = results::store(run, task);
+    line["key"] = results::key_of(recipe, mark);
+    results::append(path, line);
+  };
+  return {find, save};
+}
+
+}  // namespace troupe

@@ -1,0 +1,92 @@
+#pragma once
+
+// A table's encoding as C++: see `NumberEncoding` and `CategoryEncoding`.
+
+#include <string>
+
+#include "troupe/export/columns.hpp"
+#include "troupe/export/header_operations.hpp"
+
+namespace troupe::exporting {
+
+/// The statements that write a column's inputs, from `first` on, for the number in `cell`.
+inline std::string encode_number(HeaderDetail& detail, const NumberEncoding& number,
+                                 const Spelling& spelling, const std::string& cell, Index first) {
+  detail.need({kernels::numbers});
+  std::string gap = message("detail::is_gap(", cell, ')');
+  for (const double marker : missing_numbers(spelling)) {
+    gap += message(" || ", cell, " == ", literal(marker));
+  }
+  std::string text = message("  {\n    const bool gap = ", gap, ";\n");
+  const auto climbs = ramps(number);
+  if (number.scale != 0 || !climbs.empty()) {
+    text += message("    const double x = gap ? ", literal(number.centre), " : ", cell, ";\n");
+  }
+  if (number.scale != 0) {
+    text += message("    input[", first++, "] = detail::soft_clip(x, ", literal(number.centre),
+                    ", ", literal(number.scale), ", ", literal(number.limit), ");\n");
+  }
+  if (!climbs.empty()) {
+    const std::string list =
+        detail.define("Ramp", "ramps", "[]", braced(climbs, [](Ramp ramp) {
+                        return message('{', literal(ramp.from), ", ", literal(ramp.to), '}');
+                      }));
+    text += message("    detail::climb(x, ", list, ", input + ", first, ");\n");
+  }
+  if (number.marks_gaps) {
+    text += message("    input[", first + std::ssize(climbs), "] = gap ? 1 : 0;\n");
+  }
+  return text + "  }\n";
+}
+
+/// The same for a word.
+inline std::string encode_word(HeaderDetail& detail, const CategoryEncoding& category,
+                               const Spelling& spelling, const std::string& cell, Index first) {
+  detail.need({kernels::words});
+  const auto show = [](const auto& entry) {
+    const auto& [word, place] = entry;
+    return message("{{", literal(word), ", ", word.size(), "}, ", place + 1, '}');
+  };
+  const std::string list =
+      detail.define("Word", "words", "[]", braced(spellings(category, spelling), show));
+  return message("  detail::", category.binary ? "binary" : "one_hot", "(detail::code_of(", cell,
+                 ", ", list, ", ", truth(!spelling.exact), "), ", category.width(), ", input + ",
+                 first, ");\n");
+}
+
+/// `Row`, and the `predict` that takes one.
+inline std::string row_interface(HeaderDetail& detail, const TableEncoding& table) {
+  Names names;
+  std::string fields;
+  std::string statements;
+  for (const auto [column, first] : placed_columns(table)) {
+    const bool words = column->type == ColumnType::category;
+    const std::string field = names.claim(identifier(column->name, "column"));
+    fields += message(words ? "  std::string_view " : "  double ", field,
+                      words ? "{}" : " = std::numeric_limits<double>::quiet_NaN()", ";  // ",
+                      literal(column->name),
+                      column->type == ColumnType::date ? ", in days since 1970\n" : "\n");
+    if (column->width() == 0) continue;
+    const std::string cell = "row." + field;
+    statements += words ? encode_word(detail, column->category, table.spelling, cell, first)
+                        : encode_number(detail, column->number, table.spelling, cell, first);
+  }
+  return message(R"(
+// A row of the table. A cell that is left as it is counts as missing.
+struct Row {
+)",
+                 fields, R"(};
+
+// Writes the input_count values that the network takes for a row.
+inline void encode(const Row& row, float* input) {
+)",
+                 statements, R"(}
+
+inline bool predict(const Row& row, float* output, Scratch& scratch) {
+  encode(row, scratch.input);
+  return predict(scratch.input, output, scratch);
+}
+)");
+}
+
+}  // namespace troupe::exporting

@@ -1,0 +1,61 @@
+#pragma once
+
+// A model as ONNX. It needs protozero. The graph is described in docs/deployment.md.
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include "troupe/export/onnx_operations.hpp"
+#include "troupe/export/onnx_table.hpp"
+
+namespace troupe {
+
+namespace exporting {
+
+/// Runs each expert on the rows that the gate gives it, and returns the results in the rows' order.
+inline std::string route(OnnxGraph& graph, const Model& model, const std::string& samples) {
+  const ModelParts& parts = model.parts();
+  const auto from = [&](const std::string& x) {
+    return OnnxFlow(graph, x, parts.features, parts.input_scale);
+  };
+  // ArgMax gives a tie to the lower index, as we do.
+  const std::string picks =
+      graph("ArgMax", {from(samples).through(parts.gate).joined()}, {{"axis", 1}, {"keepdims", 0}});
+  const std::string first_axis = graph.list({0});
+  Texts rows;
+  Texts results;
+  for (Index expert = 0; expert < model.members(); ++expert) {
+    const std::string chosen = graph("Equal", {picks, graph.scalar<std::int64_t>(expert)});
+    rows.push_back(graph("Squeeze", {graph("NonZero", {chosen}), first_axis}));
+    const std::string share = graph("Gather", {samples, rows.back()});
+    results.push_back(from(share).through(parts.members, expert).joined());
+  }
+  const std::string all = graph.concat(results, 0);
+  return graph("ScatterND", {all, graph.reshape(graph.concat(rows, 0), {-1, 1}), all});
+}
+
+}  // namespace exporting
+
+/// The bytes of an ONNX file that computes `model.predict`.
+inline std::string to_onnx(const Model& model) {
+  using namespace exporting;
+  const ModelParts& parts = model.parts();
+  OnnxGraph graph;
+  const std::string samples = parts.table
+                                  ? OnnxTable(graph, *parts.table).samples()
+                                  : graph.input("input", OnnxType::float32, {parts.features});
+  OnnxFlow flow = model.has_gate() ? OnnxFlow(graph, route(graph, model, samples), model.outputs())
+                                   : OnnxFlow(graph, samples, parts.features, parts.input_scale);
+  if (!model.has_gate()) flow.through(parts.members);
+  graph.output(model.task() == Task::classification ? "probabilities" : "values",
+               flow.through(parts.head).through(parts.units).joined(), model.outputs());
+
+  std::map<std::string, std::string> metadata;
+  for (Index c = 0; c < std::ssize(model.labels()); ++c) {
+    metadata[message("label_", c)] = model.label_name(c);
+  }
+  return std::move(graph).file(metadata);
+}
+
+}  // namespace troupe

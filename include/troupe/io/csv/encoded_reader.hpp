@@ -1,0 +1,220 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "troupe/io/csv/reader.hpp"
+#include "troupe/model/parts.hpp"
+#include "troupe/table/word_index.hpp"
+
+namespace troupe {
+
+/// Reads a table as a model's samples, a block at a time, in constant memory. Columns are matched
+/// by name, or by position if either this table or the training table has no header.
+class EncodedReader {
+ public:
+  enum class Targets { ignored, needed };
+
+  struct Block {
+    Matrix x;
+    /// If needed: a label or a number for each row.
+    std::vector<double> targets;
+  };
+
+  /// Of the model it uses the task, the labels, their names and the table alone.
+  EncodedReader(ModelParts model, InputFile file, Targets targets = Targets::ignored,
+                const TableFormat& format = {})
+      : model_(std::move(model)),
+        table_(encoding_of(model_)),
+        reader_(std::move(file),
+                {.format = format,
+                 .spelling = table_.spelling,
+                 .known_names = table_.has_header ? table_.names : std::vector<std::string>()}),
+        places_(table_.columns.size()),
+        unseen_(table_.columns.size()) {
+    if (reader_.names().empty()) fail(reader_.name(), "has no rows of data");
+    const std::map<std::string, Index> places = places_by_name();
+    const auto place_of = [&](const std::string& name) {
+      auto found = places.find(name);
+      if (found == places.end()) found = places.find(other_spelling + cells::fold(name));
+      if (found == places.end()) fail(reader_.name(), "has no column ", cells::quote(name));
+      return found->second;
+    };
+    for (const ColumnEncoding& column : table_.columns) sources_.push_back(place_of(column.name));
+    if (targets == Targets::needed) target_ = place_of(table_.target);
+    for (Index c = 0; c < std::ssize(model_.labels); ++c) {
+      classes_.emplace(table_.spelling.key(model_.label_names[c]), c);
+    }
+  }
+
+  EncodedReader(const EncodedReader&) = delete;
+  EncodedReader& operator=(const EncodedReader&) = delete;
+
+  /// The next rows, in order; none at the end. If targets are needed, rows without are skipped.
+  Block next() {
+    const Index width = table_.width();
+    const Index most = divide_up(1 << 20, std::max({width, std::ssize(model_.labels), Index{256}}));
+    Block block{Matrix::Zero(most, width), {}};
+    Index rows = 0;
+    for (; rows < most && (waiting_ > 0 || read_row(block.targets)); --waiting_) {
+      read_inputs(&block.x(rows++, 0), waiting_ > 1);
+    }
+    block.x.conservativeResize(rows, Eigen::NoChange);
+    return block;
+  }
+
+  /// The text of each label that the model does not know. Each is given a label of its own.
+  const std::map<int, std::string>& unseen_labels() const { return unseen_labels_; }
+
+  /// What a user should know about the rows read so far.
+  std::vector<std::string> notices() const {
+    std::vector<std::string> all = reader_.notices();
+    const auto add = [&](const auto&... parts) {
+      all.push_back(message(reader_.name(), ": ", parts...));
+    };
+    if (without_target_ > 0) add("rows without a target, skipped: ", without_target_);
+    if (empty_at_end_ > 0) add("rows of empty cells at the end, skipped: ", empty_at_end_);
+    if (!respelled_.empty()) add(respelled_);
+    for (std::size_t c = 0; c < unseen_.size(); ++c) {
+      if (unseen_[c].rows == 0) continue;
+      add("column ", cells::quote(table_.columns[c].name), ": rows with a category that was rare ",
+          "or absent in training, such as ", unseen_[c].example, ": ", unseen_[c].rows);
+    }
+    return all;
+  }
+
+ private:
+  /// Marks a folded name. No name starts with it, as names are trimmed.
+  static constexpr char other_spelling = ' ';
+
+  struct Unseen {
+    Index rows = 0;
+    std::string example;
+  };
+
+  static const TableEncoding& encoding_of(const ModelParts& model) {
+    if (!model.table) fail("predict", "this model was not trained on a table");
+    return *model.table;
+  }
+
+  [[noreturn]] void refuse(Index column, const std::string& expected) const {
+    reader_.refuse_cell(reader_.line(), column, reader_.cell(column), "expected " + expected);
+  }
+
+  /// The training table's name for each of this table's columns.
+  std::vector<std::string> matched_names() const {
+    if (reader_.has_header() && table_.has_header) return reader_.names();
+    std::vector<std::string> inputs = table_.names;
+    std::erase(inputs, table_.target);
+    for (const Index width : {std::ssize(reader_.names()), reader_.written_width()}) {
+      if (width == std::ssize(table_.names)) return table_.names;
+      if (width == std::ssize(inputs)) return inputs;
+    }
+    fail(reader_.name(), "has ", reader_.names().size(), " columns, which without a header in ",
+         reader_.has_header() ? "the training table" : "it", " go by position; expected ",
+         table_.names.size(), ", or ", inputs.size(), " without the target");
+  }
+
+  /// A column that the training table names exactly stands for no other.
+  std::map<std::string, Index> places_by_name() const {
+    const std::set<std::string> known(table_.names.begin(), table_.names.end());
+    std::map<std::string, Index> places;
+    for (Index place = 0; const std::string& name : matched_names()) {
+      places.emplace(known.contains(name) ? name : other_spelling + cells::fold(name), place++);
+    }
+    return places;
+  }
+
+  /// Rows of empty cells above a row get predictions too, so that output lines up with input.
+  bool read_row(std::vector<double>& targets) {
+    while (reader_.next()) {
+      if (target_ >= 0 && !read_target(targets)) continue;
+      waiting_ = target_ >= 0 ? 1 : 1 + reader_.empty_rows();
+      return true;
+    }
+    empty_at_end_ += reader_.empty_rows();
+    return false;
+  }
+
+  void read_inputs(float* out, bool empty) {
+    for (std::size_t c = 0; c < sources_.size(); out += table_.columns[c++].width()) {
+      const ColumnEncoding& column = table_.columns[c];
+      const std::string_view cell = empty ? "" : reader_.cell(sources_[c]);
+      if (column.type == ColumnType::category) {
+        read_word(c, cell, out);
+      } else if (!encode_cell(column, table_.spelling, cell, reader_.decimal(), out)) {
+        refuse(sources_[c], expected_in(column.type));
+      }
+    }
+  }
+
+  void read_word(std::size_t c, std::string_view cell, float* out) {
+    const CategoryEncoding& category = table_.columns[c].category;
+    const auto place = places_[c](
+        cell, [&] { return place_in(cell, category, table_.spelling, reader_.decimal()); });
+    category.encode(place.value_or(-1), out);
+    if (!place && unseen_[c].rows++ == 0) unseen_[c].example = cells::quote(cell);
+  }
+
+  bool read_target(std::vector<double>& targets) {
+    const std::string_view cell = reader_.cell(target_);
+    const double target = model_.task == Task::classification
+                              ? labels_(cell, [&] { return label_of(cells::trim(cell)); })
+                              : number_of(cell);
+    if (is_gap(target)) {
+      ++without_target_;
+      return false;
+    }
+    targets.push_back(target);
+    return true;
+  }
+
+  double number_of(std::string_view cell) const {
+    const auto value = quantity_in(cell, ColumnType::number, table_.spelling, reader_.decimal());
+    if (!value) refuse(target_, expected_in(ColumnType::number));
+    return *value;
+  }
+
+  /// `no_number` for a gap.
+  double label_of(std::string_view cell) {
+    const std::string key = table_.spelling.key(cell, reader_.decimal());
+    if (key.empty()) return no_number;
+    if (const auto known = classes_.find(key); known != classes_.end()) {
+      if (respelled_.empty() && cell != model_.label_names[known->second]) {
+        respelled_ = "reading the label " + cells::quote(cell) + " as " +
+                     cells::quote(model_.label_names[known->second]);
+      }
+      return model_.labels[known->second];
+    }
+    if (const auto met = strangers_.find(key); met != strangers_.end()) return met->second;
+    if (strangers_.size() == 10'000) refuse(target_, "at most 10000 unknown labels");
+    while (std::ranges::binary_search(model_.labels, --spare_label_)) continue;
+    unseen_labels_[spare_label_] = cell;
+    return strangers_[key] = spare_label_;
+  }
+
+  ModelParts model_;
+  const TableEncoding& table_;
+  TableReader reader_;
+  std::vector<Index> sources_;
+  Index target_ = -1;
+  /// Rows still to be encoded, of which the reader's is the last.
+  Index waiting_ = 0;
+  Index empty_at_end_ = 0;
+  std::map<std::string, Index> classes_;
+  std::map<std::string, int> strangers_;
+  std::map<int, std::string> unseen_labels_;
+  int spare_label_ = 0;
+  std::vector<columns::WordMemo<std::optional<Index>>> places_;
+  columns::WordMemo<double> labels_;
+  std::vector<Unseen> unseen_;
+  Index without_target_ = 0;
+  std::string respelled_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "troupe/io/csv/row_gatherer.hpp"
+
+namespace troupe {
+
+/// Reads a table of separated text, plain or gzipped, into memory.
+inline Table read_table(InputFile file, const ReadOptions& options = {}) {
+  TableReader reader(std::move(file), options);
+  std::vector<csv::ColumnBuilder> columns;
+  for (Index c = 0; c < std::ssize(reader.names()); ++c) {
+    std::vector<std::string_view> sample;
+    for (const csv::SampleRow& row : reader.sample()) {
+      if (c < std::ssize(row.cells)) sample.emplace_back(row.cells[c]);
+    }
+    columns.emplace_back(reader.names()[c], sample, reader.decimal(), options.spelling);
+  }
+  const auto named = [&](const std::string& name) -> csv::ColumnBuilder& {
+    return columns[find_column(reader.names(), name)];
+  };
+  for (const auto& name : options.numeric) named(name).declare(ColumnType::number);
+  for (const auto& name : options.categorical) named(name).declare(ColumnType::category);
+  for (const auto& name : options.ignore) named(name).drop("as asked");
+
+  Table table{.has_header = reader.has_header(), .spelling = options.spelling};
+  try {
+    table.rows = csv::RowGatherer(reader, columns, options.threads).read_all();
+  } catch (const std::bad_alloc&) {
+    columns.clear();
+    fail(reader.name(), "does not fit in memory: it ran out at line ", reader.line());
+  }
+  if (table.rows == 0) fail(reader.name(), "has no rows of data");
+  table.notices = reader.notices();
+  for (auto& column : columns)
+    table.columns.push_back(std::move(column).finish(reader.name(), table.notices));
+  return table;
+}
+
+inline Table read_table(const std::filesystem::path& path, const ReadOptions& options = {}) {
+  return read_table(InputFile(path), options);
+}
+
+}  // namespace troupe
