@@ -1,6 +1,6 @@
 # Sourced by ./run and .ci/run: what each job needs, and how to get it.
 
-library_packages=(g++ cmake ninja-build libeigen3-dev)
+library_packages=(g++ cmake make ninja-build libeigen3-dev)
 command_packages=("${library_packages[@]}" zlib1g-dev nlohmann-json3-dev libcli11-dev libmatio-dev
   libprotozero-dev)
 test_packages=("${command_packages[@]}" catch2 librapidcheck-dev git libopenmpi-dev openmpi-bin)

@@ -60,6 +60,13 @@ inline bool graphs_launch_early() {
   return toolkit >= 12030 && driver >= 12030;
 }
 
+inline cudaLaunchAttribute early_start() {
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  return early;
+}
+
 /// Like `launch`, but from sm_90 on the kernel may start while the one before it is still running,
 /// which hides the time that starting takes. It must call `await_earlier_kernels`.
 template <class... Parameters, class... Arguments>
@@ -69,12 +76,9 @@ void launch_early(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::siz
   cudaFuncAttributes compiled{};
   check(cudaFuncGetAttributes(&compiled, kernel), "cudaFuncGetAttributes");
   const bool can = compiled.ptxVersion >= 90 && graphs_launch_early();
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t config{grid, block, shared_bytes, stream, nullptr, 0};
-  if (can) config.attrs = &early, config.numAttrs = 1;
-  launch_as(kernel, config, std::forward<Arguments>(arguments)...);
+  cudaLaunchAttribute early = early_start();
+  launch_as(kernel, {grid, block, shared_bytes, stream, &early, can ? 1U : 0U},
+            std::forward<Arguments>(arguments)...);
 }
 
 /// In a kernel that `launch_early` starts, a thread must call this before it writes to global
