@@ -5,7 +5,6 @@
 #include "parts.hpp"
 #include "slide.cuh"
 #include "troupe/cuda/cells.cuh"
-#include "warp.cuh"
 
 namespace troupe {
 namespace cuda {
@@ -86,28 +85,6 @@ struct MoveImages {
   }
 };
 
-constexpr int standardise_threads = 256;
-
-/// A block takes a row. Sums are doubles, which makes a blank image exactly zero.
-__global__ void __launch_bounds__(standardise_threads) standardise(ConstView x, View y) {
-  const Index m = blockIdx.x / y.rows;
-  const Index r = blockIdx.x % y.rows;
-  const float* row = x.row(m, r);
-  const auto mean_of = [&](const auto& term) {
-    double sum = 0;
-    for (Index c = threadIdx.x; c < x.cols; c += standardise_threads) sum += term(row[c]);
-    return static_cast<float>(sum_of_block(sum) / static_cast<double>(x.cols));
-  };
-  await_earlier_kernels();
-  const float mean = mean_of([](float value) { return value; });
-  __syncthreads();
-  const float variance = mean_of([&](float value) { return (value - mean) * (value - mean); });
-  const float scale = 1 / sqrtf(variance + variance_floor);
-  for (Index c = threadIdx.x; c < x.cols; c += standardise_threads) {
-    y(m, r, c) = (row[c] - mean) * scale;
-  }
-}
-
 }  // namespace
 }  // namespace cuda
 
@@ -125,12 +102,6 @@ void Cuda::max_pool_gradient(const Window& window, ConstView choices, ConstView 
 void Cuda::jitter(ImageShape image, Index shift, bool flips, Stream masks, ConstView x, View y) {
   const cuda::MoveImages task{cuda::Slide(Window{image}), shift, flips, mask_source(masks), x, y};
   cuda::for_each_cell(task, y, image.channels % 4 == 0 && cuda::aligned(x), stream());
-}
-
-void Cuda::standardise_rows(ConstView x, View y) {
-  if (y.size() == 0) return;
-  cuda::launch_early(cuda::standardise, static_cast<unsigned>(y.members * y.rows),
-                     cuda::standardise_threads, cuda::block_sum_bytes, stream(), x, y);
 }
 
 }  // namespace troupe

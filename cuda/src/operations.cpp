@@ -6,10 +6,11 @@
 
 namespace troupe {
 
-void Cuda::apply(const Operation& operation, Tensors tensors, ConstView x, View y) {
-  if (visit_built_in(operation, [&](const auto& known) { known.apply(*this, tensors, x, y); })) {
-    return;
-  }
+void Cuda::apply(const Operation& operation, Tensors tensors, Operation::Views inputs, View y) {
+  const auto run = [&](const auto& known) {
+    Operation::apply_as(known, *this, tensors, inputs, y);
+  };
+  if (visit_primitive(operation, run)) return;
   fail("predict", "the operation \"", operation.name(),
        "\" is not built in, so it cannot run on a GPU; predict on the CPU");
 }

@@ -14,6 +14,8 @@ namespace troupe::cuda {
 template struct FormulaKernel<Rectify, 1>;
 template struct FormulaKernel<RectifyGradient, 2>;
 template struct FormulaKernel<Times, 1>;
+template struct FormulaKernel<Add, 2>;
+template struct FormulaKernel<Multiply, 2>;
 template struct FormulaKernel<MultiplyAdd, 3>;
 
 template struct SamplerKernels<Dropout>;

@@ -12,8 +12,10 @@ Shape report_operations(Report& report, const char* key, const char* title,
                         const Operations& operations, Shape shape) {
   auto& list = report["operations"][key] = Report::Value::array();
   if (!operations.empty()) report.heading(title);
+  const std::vector<Shape> shapes = shapes_of(operations, shape);
   for (const Operation& operation : operations) {
-    shape = operation.shape(shape);
+    const Index number = std::ssize(list);
+    shape = shapes[number + 1];
     Report::Value entry = {
         {"operation", operation.name()}, {"members", shape.members}, {"width", shape.width}};
     std::string settings;
@@ -21,6 +23,8 @@ Shape report_operations(Report& report, const char* key, const char* title,
       entry[name] = value;
       settings += message(", ", name, ' ', value);
     }
+    for (const Index back : operation.reach()) entry["from"].push_back(number - back);
+    if (operation.reach().size() > 1) settings += ", from values " + joined(entry["from"], " and ");
     list.push_back(std::move(entry));
     report.line(message("  ", operation.name()), shape.members, " x ", shape.width, settings);
   }
@@ -63,7 +67,8 @@ void inspect(const Options& options) {
   if (!model.labels().empty()) report.line("labels", joined(label_names(model), ", "));
   if (parts.table) report_columns(report, parts);
 
-  const Shape input{1, model.features()};
+  const Shape input =
+      report_operations(report, "inputs", "Inputs", parts.inputs, {1, model.features()});
   const Shape one{1, model.outputs()};
   const Shape outputs = report_operations(report, "members", "Members", parts.members, input);
   report_operations(report, "gate", "Gate", parts.gate, input);

@@ -1,30 +1,39 @@
 #pragma once
 
-// Every operation that a model of our own policies can hold. Some layers are their own operation.
+// The operations that a model of our own policies can hold.
 
 #include <tuple>
+#include <utility>
 
 #include "troupe/layers/kwinners.hpp"
 #include "troupe/layers/relu.hpp"
 #include "troupe/layers/standardise_image.hpp"
 #include "troupe/operations/affine.hpp"
+#include "troupe/operations/elementwise.hpp"
 #include "troupe/operations/images.hpp"
 #include "troupe/operations/outputs.hpp"
+#include "troupe/operations/rows.hpp"
 
 namespace troupe {
 
-using BuiltInOperations = std::tuple<Affine, Relu, KWinners, Softmax, Mean, Join, Rescale, Convolve,
-                                     PoolMaximum, PoolMean, StandardiseImage>;
+/// Only these have a back end for the GPU and for each export.
+using Primitives = std::tuple<Affine, Convolve, PoolMaximum, PoolMean, Elementwise, LookUp, Softmax,
+                              KWinners, Standardise, Mean, Join>;
 
-/// Calls `visit` with the operation as its own type. Returns false if it is not built in.
+/// Those, and the ones that are another name for one of them.
+using BuiltInOperations =
+    decltype(std::tuple_cat(Primitives{}, std::tuple<Relu, Rescale, StandardiseImage>{}));
+
+/// Calls `visit` with the primitive that an operation is. Returns false if it is none.
 template <class Visit>
-bool visit_built_in(const Operation& operation, const Visit& visit) {
-  const auto visit_as = [&]<class T>(const T& /*type*/) {
-    const T* known = operation.as<T>();
+bool visit_primitive(const Operation& operation, const Visit& visit) {
+  const auto visit_as = [&]<class T>(const T* known) {
     if (known != nullptr) visit(*known);
     return known != nullptr;
   };
-  return std::apply([&](auto... each) { return (visit_as(each) || ...); }, BuiltInOperations{});
+  return [&]<class... T>(std::tuple<T...>* /*types*/) {
+    return (visit_as(operation.primitive<T>()) || ...);
+  }(static_cast<Primitives*>(nullptr));
 }
 
 }  // namespace troupe

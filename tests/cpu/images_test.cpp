@@ -234,14 +234,14 @@ TEST_CASE("standardised rows have a mean of 0 and a deviation of 1, or are blank
     const Values x(pick(1, 3), pick(1, 9), pick_size(300), pick_density());
     const Values y(x.view.members, x.view.rows, x.view.cols, 1, 1);
     for_each_value(x.view, [&](Index m, Index r, Index c) { x.view(m, r, c) += 0.7F; });
-    Cpu(3).standardise_rows(x.view, y.view);
+    Cpu(3).standardise_rows(x.view, 1e-8F, y.view);
     RC_ASSERT(matches(y.view, 50, [&](Index m, Index r, Index c) {
       const auto mean_of = [&](const auto& term) {
         return sum_of(x.view.cols, term) / static_cast<double>(x.view.cols);
       };
       const double mean = mean_of([&](Index k) { return x.view(m, r, k); });
       const double variance = mean_of([&](Index k) { return std::pow(x.view(m, r, k) - mean, 2); });
-      return (x.view(m, r, c) - mean) / std::sqrt(variance + variance_floor);
+      return (x.view(m, r, c) - mean) / std::sqrt(variance + 1e-8);
     }));
   });
 }

@@ -210,7 +210,7 @@ TEST_CASE("Standardised images on CUDA match the CPU, blank ones too", "[images]
     Matrix x = noise(3, 2 * size).array() * 5 + 20;
     x.row(1).setConstant(0.7F);
     const View y = desk.batch(2, 3, size);
-    desk.device.standardise_rows(desk.holding(x, 2), y);
+    desk.device.standardise_rows(desk.holding(x, 2), 1e-8F, y);
   };
   CHECK(disagreement(standardise) < 1e-5);
 }

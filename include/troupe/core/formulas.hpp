@@ -30,6 +30,20 @@ struct Times {
   }
 };
 
+struct Add {
+  template <class V>
+  TROUPE_FORMULA V operator()(V a, V b) const {
+    return a + b;
+  }
+};
+
+struct Multiply {
+  template <class V>
+  TROUPE_FORMULA V operator()(V a, V b) const {
+    return a * b;
+  }
+};
+
 struct MultiplyAdd {
   template <class V>
   TROUPE_FORMULA V operator()(V x, V factor, V offset) const {

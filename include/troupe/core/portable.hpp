@@ -8,7 +8,10 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "troupe needs a little-
 /// compiles for the GPU.
 #ifdef __CUDACC__
 #define TROUPE_FORMULA __host__ __device__ __forceinline__
+/// Lets the template after it call what only the host has, when it is given such a type.
+#define TROUPE_MAY_CALL_HOST _Pragma("nv_exec_check_disable")
 #else
+#define TROUPE_MAY_CALL_HOST
 #define TROUPE_FORMULA inline __attribute__((always_inline))
 #endif
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 
@@ -30,6 +31,11 @@ class Tensor {
   std::shared_ptr<const Buffer> memory_;
   ConstView view_;
 };
+
+/// A tensor of one row.
+inline Tensor row_tensor(std::span<const float> values) {
+  return {1, 1, std::ssize(values), [&](View to) { std::ranges::copy(values, to.data); }};
+}
 
 /// An operation's tensors, where the device can read them.
 using Tensors = std::span<const ConstView>;

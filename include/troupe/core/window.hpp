@@ -110,7 +110,4 @@ struct Jitter {
   }
 };
 
-/// Keeps the deviation of a blank image above zero.
-inline constexpr float variance_floor = 1e-8F;
-
 }  // namespace troupe

@@ -7,13 +7,17 @@
 #include <utility>
 #include <vector>
 
+#include "troupe/core/formula/term.hpp"
+#include "troupe/core/operation.hpp"
 #include "troupe/cpu/convolution_gradient.hpp"
 #include "troupe/cpu/elementwise.hpp"
 #include "troupe/cpu/fused_update.hpp"
 #include "troupe/cpu/groups.hpp"
 #include "troupe/cpu/images.hpp"
+#include "troupe/cpu/interpreter.hpp"
 #include "troupe/cpu/kwta.hpp"
 #include "troupe/cpu/losses.hpp"
+#include "troupe/cpu/rows.hpp"
 
 namespace troupe {
 
@@ -159,6 +163,32 @@ class Cpu {
     cpu::map(team_, formula, out, ConstView(inputs)...);
   }
 
+  /// The same for a formula over `Term`s, which a GPU runs without a kernel of its own.
+  template <class Formula, class... Inputs>
+  void compute(Formula formula, View out, Inputs... inputs) {
+    using Lane = Term<simd::Floats>;
+    map([=](auto... x) TROUPE_INLINE_LAMBDA { return Lane(formula(Lane::of(x)...)).value; }, out,
+        inputs...);
+  }
+
+  /// The same for a formula that is data. An input of one column serves all.
+  void interpret(const Program& program, std::span<const ConstView> inputs, View out) {
+    cpu::interpret(team_, program, inputs, out);
+  }
+
+  /// Each value of `y` is the one of `x` that its place in `columns` names.
+  void look_up(ConstView x, ConstView columns, View y) { cpu::look_up(team_, x, columns, y); }
+
+  /// y = (x - mean) / sqrt(variance + epsilon), over each row.
+  void standardise_rows(ConstView x, float epsilon, View y) {
+    cpu::standardise_rows(team_, x, epsilon, y);
+  }
+
+  /// `dx` may be `dy`.
+  void standardise_rows_gradient(ConstView x, float epsilon, ConstView dy, View dx) {
+    cpu::standardise_rows_gradient(team_, x, epsilon, dy, dx);
+  }
+
   /// Keeps the k largest of each row. `y` may be `x`, and `mask` may be empty.
   void kwta(ConstView x, View y, MaskView mask, Index k) { cpu::kwta(team_, x, y, mask, k); }
 
@@ -225,9 +255,6 @@ class Cpu {
     cpu::jitter(team_, image, shift, flips, mask_stream(stream, tick_.step, 0), x, y);
   }
 
-  /// y = (x - mean) / sqrt(variance + `variance_floor`), over each row.
-  void standardise_rows(ConstView x, View y) { cpu::standardise_rows(team_, x, y); }
-
   // Outputs
 
   void softmax(ConstView x, View y) { cpu::softmax(team_, x, y); }
@@ -246,6 +273,12 @@ class Cpu {
   /// of experts, which has no gradient.
   void weigh_experts(ConstView scores, bool hard, View losses, View df, View gradient) {
     cpu::weigh_experts(team_, scores, hard, losses, df, gradient);
+  }
+
+  // Prediction
+
+  void apply(const Operation& operation, Tensors tensors, Operation::Views inputs, View y) {
+    operation.apply(*this, tensors, inputs, y);
   }
 
  private:

@@ -134,26 +134,4 @@ inline void jitter(Team& team, ImageShape image, Index shift, bool flips, Stream
   });
 }
 
-inline void standardise_rows(Team& team, ConstView x, View y) {
-  team.for_each_row(y, 8, [&](Index m, Index r) {
-    const float* row = x.row(m, r);
-    const auto mean_of = [&](const auto& term) TROUPE_INLINE_LAMBDA {
-      simd::Floats sum{};
-      simd::for_each_vector(x.cols, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-        sum += simd::iota() < static_cast<int>(count) ? term(simd::load(row + c, count))
-                                                      : simd::Floats{};
-      });
-      return simd::sum(sum) / static_cast<float>(x.cols);
-    };
-    // Measuring from the first value makes a blank image exactly zero.
-    const float mean = row[0] + mean_of([&](simd::Floats value) { return value - row[0]; });
-    const float variance =
-        mean_of([&](simd::Floats value) { return (value - mean) * (value - mean); });
-    const float scale = 1 / std::sqrt(variance + variance_floor);
-    simd::for_each_vector(x.cols, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-      simd::store(&y(m, r, c), (simd::load(row + c, count) - mean) * scale, count);
-    });
-  });
-}
-
 }  // namespace troupe::cpu

@@ -150,10 +150,26 @@ TROUPE_INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 TROUPE_INLINE Floats exp(Floats value) { return Eigen::internal::pexp<Packet>(value); }
+TROUPE_INLINE Floats log(Floats value) { return Eigen::internal::plog<Packet>(value); }
+TROUPE_INLINE Floats tanh(Floats value) { return Eigen::internal::ptanh<Packet>(value); }
+TROUPE_INLINE Floats sin(Floats value) { return Eigen::internal::psin<Packet>(value); }
+TROUPE_INLINE Floats cos(Floats value) { return Eigen::internal::pcos<Packet>(value); }
+TROUPE_INLINE Floats floor(Floats value) { return Eigen::internal::pfloor<Packet>(value); }
 TROUPE_INLINE Floats max(Floats a, Floats b) { return Eigen::internal::pmax<Packet>(a, b); }
 TROUPE_INLINE float sum(Floats value) { return Eigen::internal::predux<Packet>(value); }
 TROUPE_INLINE float max(Floats value) { return Eigen::internal::predux_max<Packet>(value); }
 #pragma GCC diagnostic pop
+
+/// Within 6e-7, by formula 7.1.26 of Abramowitz and Stegun.
+TROUPE_INLINE Floats erf(Floats x) {
+  const Floats t = 1 / (1 + 0.3275911F * (x < 0 ? -x : x));
+  Floats series = all(1.061405429F);
+  for (const float factor : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) {
+    series = series * t + factor;
+  }
+  const Floats size = 1 - series * t * exp(-x * x);
+  return x < 0 ? -size : size;
+}
 
 /// Correctly rounded, which Eigen's is not.
 TROUPE_INLINE Floats sqrt(Floats value) {
@@ -239,6 +255,13 @@ struct troupe::Lanes<troupe::simd::Floats> {
 
   TROUPE_INLINE static Floats all(float value) { return simd::all(value); }
   TROUPE_INLINE static Floats sqrt(Floats value) { return simd::sqrt(value); }
+  TROUPE_INLINE static Floats floor(Floats value) { return simd::floor(value); }
+  TROUPE_INLINE static Floats exp(Floats value) { return simd::exp(value); }
+  TROUPE_INLINE static Floats log(Floats value) { return simd::log(value); }
+  TROUPE_INLINE static Floats tanh(Floats value) { return simd::tanh(value); }
+  TROUPE_INLINE static Floats erf(Floats value) { return simd::erf(value); }
+  TROUPE_INLINE static Floats sin(Floats value) { return simd::sin(value); }
+  TROUPE_INLINE static Floats cos(Floats value) { return simd::cos(value); }
   TROUPE_INLINE static Floats from_integer(Bits value) {
     return __builtin_convertvector(simd::Ints(value), Floats);
   }

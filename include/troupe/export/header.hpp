@@ -24,18 +24,18 @@ inline std::string array_interface(HeaderDetail& detail, const Model& model) {
     flow.line("for (int i = 0; i < input_count; ++i) scratch.input[i] = input[i] * ",
               literal(parts.input_scale), ';');
   }
+  const auto input =
+      flow.through("The network's inputs", "inputs", parts.inputs, {sample, {1, parts.features}});
   if (model.has_gate()) {
-    flow.start(sample, parts.features);
-    flow.through("The gate", parts.gate, Running::all_members);
-    flow.line("[[maybe_unused]] const int expert = detail::largest(", flow.values(), ", ",
+    const auto scores = flow.through("The gate", "layers", parts.gate, input);
+    flow.line("[[maybe_unused]] const int expert = detail::largest(", scores.name, ", ",
               model.members(), ");");
   }
-  flow.start(sample, parts.features);
-  flow.through("The members", parts.members,
-               model.has_gate() ? Running::one_expert : Running::all_members);
-  flow.through("Their combination", parts.head, Running::all_members);
-  flow.through("The target's units", parts.units, Running::all_members);
-  flow.line("detail::copy(", flow.values(), ", output_count, output);");
+  auto values = flow.through("The members", "layers", parts.members, input,
+                             model.has_gate() ? Running::one_expert : Running::all_members);
+  values = flow.through("Their combination", "head", parts.head, values);
+  values = flow.through("The target's units", "units", parts.units, values);
+  flow.line("detail::copy(", values.name, ", output_count, output);");
   return message(R"(
 // Working memory, for one thread at a time. It need not be initialised. On a small stack, make it
 // static.

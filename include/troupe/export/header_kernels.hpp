@@ -107,21 +107,21 @@ inline void mean(const float* x, int count, int width, float* y) {
 }
 )";
 
-inline constexpr std::string_view rescale = R"(
-inline void rescale(const float* x, int count, const float* scale, const float* offset, float* y) {
-  for (int i = 0; i < count; ++i) y[i] = x[i] * scale[i] + offset[i];
+inline constexpr std::string_view look_up = R"(
+inline void look_up(const float* x, const float* columns, int count, float* y) {
+  for (int i = 0; i < count; ++i) y[i] = x[static_cast<int>(columns[i])];
 }
 )";
 
 inline constexpr std::string_view standardise = R"(
 // A float would lose digits over an image's thousands of values.
-inline void standardise(const float* x, int count, float variance_floor, float* y) {
+inline void standardise(const float* x, int count, float epsilon, float* y) {
   double sum = 0;
   for (int i = 0; i < count; ++i) sum += static_cast<double>(x[i]);
   const float centre = static_cast<float>(sum / count);
   double squares = 0;
   for (int i = 0; i < count; ++i) squares += static_cast<double>((x[i] - centre) * (x[i] - centre));
-  const float scale = 1 / std::sqrt(static_cast<float>(squares / count) + variance_floor);
+  const float scale = 1 / std::sqrt(static_cast<float>(squares / count) + epsilon);
   for (int i = 0; i < count; ++i) y[i] = (x[i] - centre) * scale;
 }
 )";

@@ -1,14 +1,16 @@
 #pragma once
 
-// Each built-in operation as a line of C++.
+// Each primitive as a line of C++.
 
 #include <algorithm>
-#include <array>
 #include <initializer_list>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "troupe/export/header_formula.hpp"
 #include "troupe/export/header_kernels.hpp"
 #include "troupe/export/header_text.hpp"
 #include "troupe/export/steps.hpp"
@@ -34,28 +36,48 @@ struct HeaderDetail {
     return "detail::" + name;
   }
 
-  Index count = 0;
-};
-
-/// The statements that take one sample through operations, which write to the two halves of a
-/// `Scratch` in turn.
-class HeaderFlow {
- public:
-  explicit HeaderFlow(HeaderDetail& detail) : detail_(detail) {}
-
-  /// The next operation reads the sample again.
-  void start(std::string sample, Index width) {
-    values_ = std::move(sample);
-    shape_ = {1, width};
-    half_ = 0;
+  /// Defines a function of a formula, unless it has the same already, and returns its name.
+  std::string define_formula(const std::string& definition) {
+    const auto [found, is_new] = formulas.emplace(definition, message("formula_", formulas.size()));
+    if (is_new) functions += "\ninline void " + found->second + definition;
+    return found->second;
   }
 
-  /// Behind a gate, the statements read the member's number from `expert`.
-  void through(const char* title, const Operations& operations, Running running) {
+  Index count = 0;
+  std::map<std::string, std::string> formulas{};
+};
+
+/// The statements that take one sample through operations, which write to a `Scratch`.
+class HeaderFlow {
+ public:
+  /// An array in the generated code.
+  struct Value {
+    std::string name;
+    Shape shape;
+
+    /// The part of member m.
+    std::string own() const {
+      return shape.members == 1 ? name : message(name, " + m * ", shape.width);
+    }
+  };
+
+  explicit HeaderFlow(HeaderDetail& detail) : detail_(detail) {}
+
+  /// Returns the result, in a field whose name starts with `memory`. Behind a gate, the statements
+  /// read the member's number from `expert`.
+  Value through(const char* title, const char* memory, const Operations& operations, Value input,
+                Running running = Running::all_members) {
     if (!operations.empty()) statements_ += message("\n  // ", title, '\n');
     member_ = running == Running::one_expert ? "expert" : "m";
-    shape_ = for_each_operation(operations, shape_, running,
-                                [&](const auto& each, const Place& place) { add(each, place); });
+    const std::vector<Index> places = places_of(operations);
+    values_ = {std::move(input)};
+    for_each_operation(operations, values_[0].shape, running, [&](auto& each, const Place& place) {
+      const std::string field = message(memory, '_', places[values_.size() - 1]);
+      sizes_[field] = std::max(sizes_[field], place.output.members * place.output.width);
+      values_.push_back({"scratch." + field, place.output});
+      add(each, place);
+    });
+    return values_.back();
   }
 
   template <class... Parts>
@@ -64,20 +86,14 @@ class HeaderFlow {
   }
 
   const std::string& statements() const { return statements_; }
-  /// Where the last result lies.
-  const std::string& values() const { return values_; }
 
   std::string scratch_fields() const {
     std::string fields;
-    for (std::size_t half = 0; half < halves.size(); ++half) {
-      fields += message("  float ", halves[half], '[', sizes_[half], "];\n");
-    }
+    for (const auto& [name, size] : sizes_) fields += message("  float ", name, '[', size, "];\n");
     return fields;
   }
 
  private:
-  static constexpr std::array halves{'a', 'b'};
-
   void add(const Affine& affine, const Place& place) {
     detail_.need({kernels::product});
     call(message("affine<", place.output.width, '>'), place,
@@ -85,9 +101,24 @@ class HeaderFlow {
     if (affine.relu) rectify(place);
   }
 
-  void add(Relu, const Place& place) {
-    detail_.need({kernels::relu});
-    call("relu", place, message(place.input.width));
+  void add(const Elementwise& formula, const Place& place) {
+    std::vector<Index> widths;
+    std::string arguments;
+    for (const Index value : place.values) {
+      if (!widths.empty()) arguments += values_[value].own() + ", ";
+      widths.push_back(values_[value].shape.width);
+    }
+    for (const ConstView& values : place.tensors) {
+      arguments += tensor("values", values) + ", ";
+      widths.push_back(values.cols);
+    }
+    call(detail_.define_formula(definition_of(formula.program, widths)), place,
+         message(arguments, place.output.width));
+  }
+
+  void add(LookUp, const Place& place) {
+    detail_.need({kernels::look_up});
+    call("look_up", place, message(tensor("columns", place.tensors[0]), ", ", place.output.width));
   }
 
   void add(KWinners kwinners, const Place& place) {
@@ -102,21 +133,21 @@ class HeaderFlow {
   }
 
   void add(Mean, const Place& place) {
-    if (place.input.members == 1) return;
-    add(PoolMean{}, {Join::shape(place.input, {}), place.output, {}});
+    detail_.need({kernels::mean});
+    line("detail::mean(", values_[place.values[0]].name, ", ",
+         place.input.members * place.input.width, ", ", place.output.width, ", ",
+         values_.back().name, ");");
   }
 
   /// The members lie side by side already.
-  static void add(Join, const Place&) {}
-
-  void add(Rescale, const Place& place) {
-    detail_.need({kernels::rescale});
-    call("rescale", place, message(place.input.width, ", ", tensors(place, "scale", "offset")));
+  void add(Join, const Place& place) {
+    line("detail::copy(", values_[place.values[0]].name, ", ", place.output.width, ", ",
+         values_.back().name, ");");
   }
 
-  void add(StandardiseImage, const Place& place) {
+  void add(Standardise standardise, const Place& place) {
     detail_.need({kernels::standardise});
-    call("standardise", place, message(place.input.width, ", ", literal(variance_floor)));
+    call("standardise", place, message(place.input.width, ", ", literal(standardise.epsilon)));
   }
 
   void add(const Convolve& convolve, const Place& place) {
@@ -138,14 +169,8 @@ class HeaderFlow {
 
   /// Writes `function(x, arguments, y)` for each member.
   void call(const std::string& function, const Place& place, const std::string& arguments) {
-    const auto own = [](const std::string& values, Shape shape) {
-      return shape.members == 1 ? values : message(values, " + m * ", shape.width);
-    };
-    const std::string x = std::exchange(values_, message("scratch.", halves[half_]));
-    sizes_[half_] = std::max(sizes_[half_], place.output.members * place.output.width);
-    half_ = 1 - half_;
-    const std::string text = message("detail::", function, '(', own(x, place.input), ", ",
-                                     arguments, ", ", own(values_, place.output), ");");
+    const std::string text = message("detail::", function, '(', values_[place.values[0]].own(),
+                                     ", ", arguments, ", ", values_.back().own(), ");");
     if (place.output.members == 1) return line(text);
     line("for (int m = 0; m < ", place.output.members, "; ++m) {\n    ", text, "\n  }");
   }
@@ -153,7 +178,7 @@ class HeaderFlow {
   void rectify(const Place& place) {
     detail_.need({kernels::relu});
     const Index count = place.output.members * place.output.width;
-    line("detail::relu(", values_, ", ", count, ", ", values_, ");");
+    line("detail::relu(", values_.back().name, ", ", count, ", ", values_.back().name, ");");
   }
 
   /// Defines an operation's two tensors, and returns the running member's as arguments.
@@ -183,11 +208,10 @@ class HeaderFlow {
 
   HeaderDetail& detail_;
   std::string statements_;
-  std::string values_;
-  Shape shape_;
+  /// Of the list at hand. The last is the result of the operation that is being written.
+  std::vector<Value> values_;
   const char* member_ = "m";
-  std::size_t half_ = 0;
-  std::array<Index, 2> sizes_{1, 1};
+  std::map<std::string, Index> sizes_;
 };
 
 }  // namespace troupe::exporting

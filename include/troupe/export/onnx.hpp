@@ -16,19 +16,20 @@ namespace exporting {
 /// Runs each expert on the rows that the gate gives it, and returns the results in the rows' order.
 inline std::string route(OnnxGraph& graph, const Model& model, const std::string& samples) {
   const ModelParts& parts = model.parts();
-  const auto from = [&](const std::string& x) {
-    return OnnxFlow(graph, x, parts.features, parts.input_scale);
-  };
+  const Index width = shape_after(parts.inputs, {1, parts.features}).width;
+  const std::string inputs =
+      OnnxFlow(graph, samples, parts.features, parts.input_scale).through(parts.inputs).joined();
+  const auto from = [&](const std::string& x) { return OnnxFlow(graph, x, width); };
   // ArgMax gives a tie to the lower index, as we do.
   const std::string picks =
-      graph("ArgMax", {from(samples).through(parts.gate).joined()}, {{"axis", 1}, {"keepdims", 0}});
+      graph("ArgMax", {from(inputs).through(parts.gate).joined()}, {{"axis", 1}, {"keepdims", 0}});
   const std::string first_axis = graph.list({0});
   Texts rows;
   Texts results;
   for (Index expert = 0; expert < model.members(); ++expert) {
     const std::string chosen = graph("Equal", {picks, graph.scalar<std::int64_t>(expert)});
     rows.push_back(graph("Squeeze", {graph("NonZero", {chosen}), first_axis}));
-    const std::string share = graph("Gather", {samples, rows.back()});
+    const std::string share = graph("Gather", {inputs, rows.back()});
     results.push_back(from(share).through(parts.members, expert).joined());
   }
   const std::string all = graph.concat(results, 0);
@@ -47,7 +48,7 @@ inline std::string to_onnx(const Model& model) {
                                   : graph.input("input", OnnxType::float32, {parts.features});
   OnnxFlow flow = model.has_gate() ? OnnxFlow(graph, route(graph, model, samples), model.outputs())
                                    : OnnxFlow(graph, samples, parts.features, parts.input_scale);
-  if (!model.has_gate()) flow.through(parts.members);
+  if (!model.has_gate()) flow.through(parts.inputs).through(parts.members);
   graph.output(model.task() == Task::classification ? "probabilities" : "values",
                flow.through(parts.head).through(parts.units).joined(), model.outputs());
 

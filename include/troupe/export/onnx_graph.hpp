@@ -20,7 +20,7 @@ inline constexpr int onnx_ir_version = 7;
 inline constexpr int onnx_opset = 13;
 inline constexpr int onnx_ml_opset = 2;
 
-enum class OnnxType { float32 = 1, int64 = 7, text = 8, float64 = 11 };
+enum class OnnxType { float32 = 1, int64 = 7, text = 8, boolean = 9, float64 = 11 };
 
 using Integers = std::vector<std::int64_t>;
 using Texts = std::vector<std::string>;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Each built-in operation as ONNX nodes.
+// Each primitive as ONNX nodes.
 
 #include <algorithm>
 #include <optional>
@@ -8,26 +8,40 @@
 #include <utility>
 #include <vector>
 
-#include "troupe/export/onnx_graph.hpp"
+#include "troupe/export/onnx_formula.hpp"
 #include "troupe/export/steps.hpp"
 
 namespace troupe::exporting {
 
-/// Values on their way through a graph. They stay in the layout that the last operation gave them,
-/// and are converted only for one that needs another.
+/// A value in a graph. It stays in the layout that its operation gave it, and is converted only for
+/// one that needs another.
+struct OnnxValue {
+  /// A tensor for each member, or one with all of them side by side.
+  Texts pieces;
+  Shape shape;
+  /// A factor that is yet to be applied. A Gemm does that for nothing.
+  float scale;
+  /// If set, each piece holds such images with channels first, as ONNX wants them.
+  ImageShape planes{};
+};
+
+/// Takes a value through operations.
 class OnnxFlow {
  public:
   /// `rows`, times `scale`, are the samples.
   OnnxFlow(OnnxGraph& graph, const std::string& rows, Index width, float scale = 1)
-      : graph_(graph), pieces_{rows}, shape_{1, width}, scale_(scale) {}
+      : graph_(graph), now_{{rows}, {1, width}, scale} {}
 
   /// With `expert`, only that member runs.
   OnnxFlow& through(const Operations& operations, std::optional<Index> expert = {}) {
     first_member_ = expert.value_or(0);
-    for_each_operation(operations, shape_, expert ? Running::one_expert : Running::all_members,
+    earlier_ = {now_};
+    for_each_operation(operations, now_.shape, expert ? Running::one_expert : Running::all_members,
                        [&](const auto& operation, const Place& place) {
+                         now_ = earlier_[place.values[0]];
                          add(operation, place);
-                         shape_ = place.output;
+                         now_.shape = place.output;
+                         earlier_.push_back(now_);
                        });
     return *this;
   }
@@ -36,8 +50,8 @@ class OnnxFlow {
   std::string joined() {
     flatten();
     apply_scale();
-    pieces_ = {graph_.concat(pieces_, 1)};
-    return pieces_[0];
+    now_.pieces = {graph_.concat(now_.pieces, 1)};
+    return now_.pieces[0];
   }
 
  private:
@@ -47,26 +61,57 @@ class OnnxFlow {
     flatten();
     separate();
     Index m = first_member_;
-    for (std::string& x : pieces_) {
+    for (std::string& x : now_.pieces) {
       const auto part = [&](ConstView tensor) {
-        return place.output.members > shape_.members ? tensor.joined() : tensor.member(m);
+        return place.output.members > now_.shape.members ? tensor.joined() : tensor.member(m);
       };
       x = graph_("Gemm", {x, matrix(part(place.tensors[0])), row(part(place.tensors[1]))},
-                 {{"alpha", scale_}});
+                 {{"alpha", now_.scale}});
       ++m;
     }
-    scale_ = 1;
-    if (affine.relu) add(Relu{}, place);
+    now_.scale = 1;
+    if (affine.relu) rectify();
   }
 
-  void add(Relu, const Place&) {
-    for (std::string& x : pieces_) x = graph_("Relu", {x});
+  void rectify() {
+    for (std::string& x : now_.pieces) x = graph_("Relu", {x});
+  }
+
+  /// All is laid out as rows x members x width, where ONNX spreads a size of 1 as we do.
+  void add(const Elementwise& formula, const Place& place) {
+    const auto [members, width, image] = place.output;
+    Texts inputs;
+    for (const Index value : place.values) {
+      now_ = earlier_[value];
+      inputs.push_back(graph_.reshape(joined(), {-1, now_.shape.members, now_.shape.width}));
+    }
+    for (ConstView tensor : place.tensors) {
+      if (members == 1) tensor = tensor.member(first_member_);
+      inputs.push_back(graph_.constant(values_of(tensor.joined()), {tensor.members, tensor.cols}));
+    }
+    std::string result = add_formula(graph_, formula.program, inputs);
+    for (Index i = 0; i < std::ssize(inputs); ++i) {
+      if (formula.program.reads(i)) continue;
+      result = graph_("Expand", {result, graph_("Shape", {inputs[i]})});
+    }
+    now_ = {{graph_.reshape(result, {-1, members * width})}, place.output, 1};
+  }
+
+  void add(LookUp, const Place& place) {
+    Integers columns;
+    for (Index m = 0; m < place.output.members; ++m) {
+      const Index start = now_.shape.members == 1 ? 0 : m * now_.shape.width;
+      for (const float column : values_of(place.tensors[0].member(first_member_ + m))) {
+        columns.push_back(start + static_cast<Index>(column));
+      }
+    }
+    now_.pieces = {graph_.pick_columns(joined(), columns)};
   }
 
   /// TopK gives a tie to the lower index, as we do.
   void add(KWinners kwinners, const Place&) {
     in_each_row([&](const std::string& x) {
-      const std::string k = graph_.list({winners(kwinners.keep, shape_.width)});
+      const std::string k = graph_.list({winners(kwinners.keep, now_.shape.width)});
       const Texts top = graph_.node("TopK", {x, k}, {{"axis", 1}, {"sorted", 0}}, 2);
       const std::string zeros = graph_("ConstantOfShape", {graph_("Shape", {x})});
       return graph_("ScatterElements", {zeros, top[1], top[0]}, {{"axis", 1}});
@@ -78,97 +123,91 @@ class OnnxFlow {
   }
 
   void add(Mean, const Place&) {
-    if (shape_.members == 1) return;
-    const std::string members = graph_.reshape(joined(), {-1, shape_.members, shape_.width});
-    pieces_ = {graph_("ReduceMean", {members}, {{"axes", Integers{1}}, {"keepdims", 0}})};
+    if (now_.shape.members == 1) return;
+    const std::string members =
+        graph_.reshape(joined(), {-1, now_.shape.members, now_.shape.width});
+    now_.pieces = {graph_("ReduceMean", {members}, {{"axes", Integers{1}}, {"keepdims", 0}})};
   }
 
   void add(Join, const Place&) { joined(); }
 
-  void add(Rescale, const Place& place) {
-    in_each_row([&](const std::string& x) {
-      const std::string scaled = graph_("Mul", {x, row(place.tensors[0])});
-      return graph_("Add", {scaled, row(place.tensors[1])});
-    });
-  }
-
-  void add(StandardiseImage, const Place&) {
+  void add(Standardise standardise, const Place&) {
     in_each_row([&](const std::string& x) {
       // Measuring from the first value makes a blank image exactly zero.
       const std::string moved = graph_("Sub", {x, graph_.pick_columns(x, {0})});
-      const Texts inputs{graph_.reshape(moved, {-1, 1, shape_.width}), graph_.list<float>({1}),
+      const Texts inputs{graph_.reshape(moved, {-1, 1, now_.shape.width}), graph_.list<float>({1}),
                          graph_.list<float>({0})};
       return graph_("Flatten",
-                    {graph_("InstanceNormalization", inputs, {{"epsilon", variance_floor}})});
+                    {graph_("InstanceNormalization", inputs, {{"epsilon", standardise.epsilon}})});
     });
   }
 
   void add(const Convolve& convolve, const Place& place) {
     to_planes(convolve.window.input);
-    pieces_.resize(static_cast<std::size_t>(place.output.members), std::string(pieces_[0]));
+    now_.pieces.resize(static_cast<std::size_t>(place.output.members), std::string(now_.pieces[0]));
     Index m = first_member_;
-    for (std::string& x : pieces_) {
+    for (std::string& x : now_.pieces) {
       x = graph_("Conv",
                  {x, filters(convolve.window, place.tensors[0].member(m)),
                   row(place.tensors[1].member(m))},
                  attributes_of(convolve.window));
       ++m;
     }
-    planes_ = convolve.window.output(place.tensors[0].cols);
-    if (convolve.relu) add(Relu{}, place);
+    now_.planes = convolve.window.output(place.tensors[0].cols);
+    if (convolve.relu) rectify();
   }
 
   void add(const PoolMaximum& pool, const Place&) {
     to_planes(pool.window.input);
-    for (std::string& x : pieces_) x = graph_("MaxPool", {x}, attributes_of(pool.window));
-    planes_ = pool.window.output(planes_.channels);
+    for (std::string& x : now_.pieces) x = graph_("MaxPool", {x}, attributes_of(pool.window));
+    now_.planes = pool.window.output(now_.planes.channels);
   }
 
   void add(PoolMean pool, const Place&) {
-    if (!planes_ || planes_.channels != pool.channels) {
-      to_planes({shape_.width / pool.channels, 1, pool.channels});
+    if (!now_.planes || now_.planes.channels != pool.channels) {
+      to_planes({now_.shape.width / pool.channels, 1, pool.channels});
     }
-    for (std::string& x : pieces_) x = graph_("Flatten", {graph_("GlobalAveragePool", {x})});
-    planes_ = {};
+    for (std::string& x : now_.pieces) x = graph_("Flatten", {graph_("GlobalAveragePool", {x})});
+    now_.planes = {};
   }
 
   /// Applies `nodes(x)` to a matrix that has a row for each member of each sample.
   template <class Nodes>
   void in_each_row(const Nodes& nodes) {
     const auto with_width = [&](const std::string& x, Index width) {
-      return shape_.members == 1 ? x : graph_.reshape(x, {-1, width});
+      return now_.shape.members == 1 ? x : graph_.reshape(x, {-1, width});
     };
-    pieces_ = {
-        with_width(nodes(with_width(joined(), shape_.width)), shape_.members * shape_.width)};
+    now_.pieces = {with_width(nodes(with_width(joined(), now_.shape.width)),
+                              now_.shape.members * now_.shape.width)};
   }
 
   void apply_scale() {
-    if (scale_ == 1) return;
-    pieces_ = {graph_("Mul", {pieces_[0], graph_.scalar(std::exchange(scale_, 1.0F))})};
+    if (now_.scale == 1) return;
+    now_.pieces = {graph_("Mul", {now_.pieces[0], graph_.scalar(std::exchange(now_.scale, 1.0F))})};
   }
 
   void separate() {
-    if (std::ssize(pieces_) == shape_.members) return;
-    pieces_ = graph_.node("Split", pieces_, {{"axis", 1}}, shape_.members);
+    if (std::ssize(now_.pieces) == now_.shape.members) return;
+    now_.pieces = graph_.node("Split", now_.pieces, {{"axis", 1}}, now_.shape.members);
   }
 
   void flatten() {
-    if (!std::exchange(planes_, {})) return;
-    for (std::string& x : pieces_) {
+    if (!std::exchange(now_.planes, {})) return;
+    for (std::string& x : now_.pieces) {
       x = graph_("Flatten", {graph_("Transpose", {x}, {{"perm", Integers{0, 2, 3, 1}}})});
     }
   }
 
   void to_planes(ImageShape image) {
-    if (planes_ == image) return;
+    if (now_.planes == image) return;
     flatten();
     apply_scale();
     separate();
-    for (std::string& x : pieces_) {
+    for (std::string& x : now_.pieces) {
       x = graph_("Transpose", {graph_.reshape(x, {-1, image.height, image.width, image.channels})},
                  {{"perm", Integers{0, 3, 1, 2}}});
     }
-    planes_ = image;
+    now_.planes = image;
   }
 
   /// An overhang is spelled out as padding, since runtimes disagree on `ceil_mode`.
@@ -199,13 +238,9 @@ class OnnxFlow {
   std::string row(ConstView x) { return graph_.list(values_of(x)); }
 
   OnnxGraph& graph_;
-  /// A tensor for each member, or one with all of them side by side.
-  Texts pieces_;
-  Shape shape_;
-  /// A factor that is yet to be applied. A Gemm does that for nothing.
-  float scale_;
-  /// If set, each piece holds such images with channels first, as ONNX wants them.
-  ImageShape planes_{};
+  OnnxValue now_;
+  /// Of the list at hand.
+  std::vector<OnnxValue> earlier_;
   Index first_member_ = 0;
 };
 

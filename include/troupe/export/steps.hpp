@@ -11,10 +11,13 @@ namespace troupe::exporting {
 
 /// An operation's place in a model.
 struct Place {
+  /// Of its first input.
   Shape input;
   Shape output;
+  /// The numbers of the values that it takes, as in core/graph.hpp.
+  std::vector<Index> values{};
   /// Of all members, also where only one runs.
-  std::vector<ConstView> tensors;
+  std::vector<ConstView> tensors{};
 };
 
 /// The first member's values, row by row.
@@ -29,25 +32,26 @@ inline std::vector<float> values_of(ConstView matrix) {
 /// Behind a gate, a row meets one member only.
 enum class Running { all_members, one_expert };
 
-/// Calls `visit(operation, place)` with each operation as its own type, and returns the last shape.
+/// Calls `visit(operation, place)` with each operation as its primitive.
 template <class Visit>
-Shape for_each_operation(const Operations& operations, Shape shape, Running running,
-                         const Visit& visit) {
+void for_each_operation(const Operations& operations, Shape input, Running running,
+                        const Visit& visit) {
   const auto as_run = [&](Shape all) {
     return running == Running::one_expert ? Shape{1, all.width} : all;
   };
-  for (const Operation& operation : operations) {
-    const Shape output = operation.shape(shape);
+  const std::vector<Shape> shapes = shapes_of(operations, input);
+  for (Index i = 0; i < latest(operations); ++i) {
+    const Operation& operation = operations[i];
+    const Shape output = shapes[i + 1];
     expect_size("export", "the size of a layer", output.members * output.width);
-    Place place{as_run(shape), as_run(output), {}};
+    Place place{as_run(shapes[i - operation.reach()[0]]), as_run(output)};
+    for (const Index back : operation.reach()) place.values.push_back(i - back);
     for (const Tensor& tensor : operation.tensors()) place.tensors.push_back(tensor.view());
-    if (!visit_built_in(operation, [&](const auto& known) { visit(known, place); })) {
+    if (!visit_primitive(operation, [&](const auto& known) { visit(known, place); })) {
       fail("export", "the operation ", cells::quote(operation.name()),
-           " is not built in; expected a model of troupe's own layers");
+           " is not built in; expected layers that fold to troupe's own");
     }
-    shape = output;
   }
-  return as_run(shape);
 }
 
 }  // namespace troupe::exporting

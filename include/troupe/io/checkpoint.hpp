@@ -98,7 +98,7 @@ class RunFile {
 
   /// A best model that could not be read back should be refused now, not after a kill.
   static void expect_known(const Model& model, const model_file::Restorers& known) {
-    for (const auto& [name, list] : model_file::lists) {
+    for (const auto& [name, list] : operation_lists) {
       for (const Operation& operation : model.parts().*list) {
         if (known.contains(operation.name())) continue;
         fail("checkpoint", "the network folds to the unknown operation \"", operation.name(),

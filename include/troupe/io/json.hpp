@@ -2,7 +2,10 @@
 
 // Checked reading of the JSON inside our files.
 
+#include <cmath>
 #include <cstdint>
+#include <limits>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
@@ -52,6 +55,19 @@ class JsonField {
     return value_->get<double>();
   }
 
+  template <class Number>
+  Number as() const {
+    using Limits = std::numeric_limits<Number>;
+    const double value = number();
+    // The largest 64-bit integers round up as doubles, and so would pass a test with <=.
+    const auto highest = static_cast<double>(Limits::max());
+    const bool fits =
+        value >= static_cast<double>(Limits::lowest()) &&
+        (Limits::is_integer ? value < highest + 1 && value == std::floor(value) : value <= highest);
+    require(fits, "a number that its type can hold");
+    return static_cast<Number>(value);
+  }
+
   bool boolean() const {
     require(value_->is_boolean(), "true or false");
     return value_->get<bool>();
@@ -60,6 +76,12 @@ class JsonField {
   std::vector<std::string> texts() const {
     std::vector<std::string> all;
     for (const JsonField& item : list()) all.push_back(item.text());
+    return all;
+  }
+
+  std::map<std::string, std::string> texts_by_name() const {
+    std::map<std::string, std::string> all;
+    for (const std::string& name : keys()) all[name] = (*this)[name].text();
     return all;
   }
 

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "troupe/core/formulas.hpp"
 #include "troupe/layers/layer.hpp"
+#include "troupe/operations/elementwise.hpp"
 
 namespace troupe {
 
@@ -13,6 +13,9 @@ struct Relu {
 
   static Shape shape(Shape input, Tensors) { return input; }
   static void apply(auto& device, Tensors, ConstView x, View y) { device.map(Rectify{}, y, x); }
+  static Elementwise primitive() {
+    return {trace<1>([](auto x) { return max(x, 0); })};
+  }
 
   struct Trainable {
     Shape shape;

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "troupe/layers/layer.hpp"
+#include "troupe/operations/rows.hpp"
 
 namespace troupe {
 
@@ -12,7 +13,11 @@ struct StandardiseImage {
   static constexpr std::string_view name = "standardise_image";
 
   static Shape shape(Shape input, Tensors) { return input; }
-  static void apply(auto& device, Tensors, ConstView x, View y) { device.standardise_rows(x, y); }
+  /// Its epsilon keeps the deviation of a blank image above zero.
+  static Standardise primitive() { return {1e-8F}; }
+  static void apply(auto& device, Tensors, ConstView x, View y) {
+    primitive().apply(device, {}, x, y);
+  }
 
   struct Trainable : InputLayer {
     static void forward(auto& pass, ConstView x, View y) { apply(pass.device, {}, x, y); }

@@ -9,6 +9,7 @@
 
 #include "troupe/cpu/device.hpp"
 #include "troupe/model/parts.hpp"
+#include "troupe/model/stages.hpp"
 
 namespace troupe {
 
@@ -23,8 +24,6 @@ struct Overflow : Error {
 };
 
 /// Runs a model's operations on a device, a block of rows at a time.
-///
-/// A device other than `Cpu` needs `apply(operation, tensors, x, y)`.
 template <class Device>
 class Evaluator {
  public:
@@ -55,16 +54,9 @@ class Evaluator {
   /// Runs every member on consecutive `rows`, and writes their outputs to `each` and the head's to
   /// `combined`, where these are not empty.
   void run_all(SampleView x, std::span<const int> rows, View each, View combined) {
-    ConstView values = run(members_, stage(x, rows));
-    if (each) {
-      const Index holding_values = half_;
-      deliver(values, rows, each);
-      if (!combined) return;
-      half_ = holding_values;
-      // A second operation of the units has written over them.
-      if (units_.size() > 1) values = run(members_, stage(x, rows));
-    }
-    deliver(run(head_, values), rows, combined);
+    const ConstView values = run(members_, stage(x, rows));
+    if (each) deliver(run(units_, values), rows, each);
+    if (combined) deliver(run(units_, run(head_, values), 0), rows, combined);
   }
 
   /// The member that the gate picks for each row.
@@ -80,14 +72,14 @@ class Evaluator {
   /// Runs each member on the rows that the gate gives it.
   void run_chosen(SampleView x, std::span<const int> rows, View out) {
     const std::span<const int> experts = route(x, rows);
-    for (Index member = 0; member < gate_.back().output.width; ++member) {
+    for (Index member = 0; member < gate_.stages.output().width; ++member) {
       chosen_.clear();
       for (std::size_t i = 0; i < rows.size(); ++i) {
         if (experts[i] == member) chosen_.push_back(rows[i]);
       }
       if (chosen_.empty()) continue;
       const ConstView values =
-          fetch(run(units_, run(head_, run(members_, stage(x, chosen_), member))));
+          fetch(run(units_, run(head_, run(members_, stage(x, chosen_), member)), 0));
       expect_finite(values, chosen_);
       for (Index r = 0; r < values.rows; ++r) {
         std::copy_n(values.row(0, r), values.cols, out.row(0, chosen_[r]));
@@ -97,16 +89,12 @@ class Evaluator {
 
  private:
   static constexpr bool on_host = std::same_as<Device, Cpu>;
-  /// Stands for no choice of member.
-  static constexpr Index all = -1;
 
-  struct Stage {
-    const Operation* operation;
-    Shape output;
-    std::vector<ConstView> tensors{};
-    std::vector<Tensor> packed{};
+  struct List {
+    Stages stages;
+    /// Of its memory, in floats for each row.
+    Index start = 0;
   };
-  using Stages = std::vector<Stage>;
 
   static void expect_finite(ConstView outputs, std::span<const int> rows) {
     for (Index r = 0; r < outputs.rows; ++r) {
@@ -116,37 +104,26 @@ class Evaluator {
 
   void deliver(ConstView values, std::span<const int> rows, View out) {
     out = out.middle_rows(rows[0], std::ssize(rows));
-    device_.download(run(units_, values), out);
+    device_.download(values, out);
     expect_finite(out.joined(), rows);
   }
 
-  ConstView run(const Stages& stages, ConstView x, Index member = all) {
-    for (const Stage& step : stages) {
-      Shape shape = step.output;
-      // The units serve one prediction and all members' outputs alike.
-      if (&stages == &units_ || member != all) shape.members = x.members;
-      tensors_.clear();
-      for (const ConstView& tensor : step.tensors) {
-        tensors_.push_back(member == all ? tensor : tensor.member(member));
-      }
-      const View y = next_view(shape, x.rows);
-      if constexpr (on_host) {
-        step.operation->apply(device_, tensors_, x, y);
-      } else {
-        device_.apply(*step.operation, tensors_, x, y);
-      }
-      x = y;
-    }
-    return x;
+  ConstView run(List& list, ConstView x, Index member = Stages::all) {
+    float* memory = memory_.template as<float>() + list.start * std::ssize(rows_);
+    return list.stages.run(device_, x, memory, member);
   }
 
-  /// Brings rows of input to the device, as scaled floats.
-  ConstView stage(SampleView x, std::span<const int> rows) {
+  /// Rows of samples as the members and the gate take them.
+  ConstView stage(SampleView x, std::span<const int> rows) { return run(inputs_, load(x, rows)); }
+
+  /// Brings them to the device, as scaled floats.
+  ConstView load(SampleView x, std::span<const int> rows) {
     const bool consecutive = rows.back() - rows.front() + 1 == std::ssize(rows);
     if (on_host && x.floats && model_->input_scale == 1 && consecutive) {
       return x.floats.middle_rows(rows.front(), std::ssize(rows));
     }
-    const View input = next_view({1, x.cols()}, std::ssize(rows));
+    const View input =
+        View::matrix(memory_.template as<float>(), std::ssize(rows), x.cols(), padded(x.cols()));
     const View gathered = on_host ? input : host_view(input);
     cpu::gather(host_team_, x, rows, model_->input_scale, gathered);
     if (!on_host) device_.upload(gathered, input);
@@ -164,17 +141,9 @@ class Evaluator {
     return View::matrix(host_.as<float>(), like.rows, like.cols, like.stride);
   }
 
-  /// Operations write to the two halves of the memory in turn.
-  View next_view(Shape shape, Index rows) {
-    half_ = 1 - half_;
-    return side_by_side(memory_.template as<float>() + half_ * std::ssize(rows_) * stride_,
-                        shape.members, rows, shape.width, padded(shape.members * shape.width));
-  }
-
   void reserve(Index rows) {
-    const Index bytes = rows * stride_ * Index{sizeof(float)};
-    memory_ = device_.allocate(2 * bytes);
-    if (!on_host) host_ = Buffer(bytes);
+    memory_ = device_.allocate(rows * floats_ * Index{sizeof(float)});
+    if (!on_host) host_ = Buffer(rows * stride_ * Index{sizeof(float)});
     chosen_.reserve(static_cast<std::size_t>(rows));
     experts_.resize(static_cast<std::size_t>(rows));
     rows_.resize(static_cast<std::size_t>(rows));
@@ -184,27 +153,22 @@ class Evaluator {
     model_ = nullptr;
     rows_.clear();
     resident_.clear();
-    stride_ = padded(model->features);
-    const Shape input{1, model->features};
+    floats_ = stride_ = padded(model->features);
+    const Shape input = plan(model->inputs, {1, model->features}, inputs_);
     const Shape outputs = plan(model->members, input, members_);
     plan(model->gate, input, gate_);
     plan(model->head, {model->gate.empty() ? outputs.members : 1, outputs.width}, head_);
+    // They serve all members' outputs or, as one member's, a prediction.
     plan(model->units, outputs, units_);
     model_ = model;
   }
 
-  Shape plan(const Operations& operations, Shape shape, Stages& stages) {
-    stages.clear();
-    for (const Operation& operation : operations) {
-      shape = operation.shape(shape);
-      stride_ = std::max(stride_, padded(shape.members * shape.width));
-      Stage& step = stages.emplace_back(Stage{&operation, shape});
-      for (const Tensor& tensor : operation.tensors())
-        step.tensors.push_back(resident(tensor.view()));
-      if constexpr (on_host) step.packed = operation.pack(device_, step.tensors);
-      for (const Tensor& tensor : step.packed) step.tensors.push_back(tensor.view());
-    }
-    return shape;
+  Shape plan(const Operations& operations, Shape input, List& list) {
+    const auto place = [&](const Tensor& tensor) { return resident(tensor.view()); };
+    list = {Stages(device_, operations, input, place), floats_};
+    floats_ += list.stages.floats();
+    stride_ = std::max(stride_, list.stages.widest());
+    return list.stages.output();
   }
 
   ConstView resident(ConstView tensor) {
@@ -219,14 +183,14 @@ class Evaluator {
   Device device_;
   cpu::Team host_team_{device_.threads()};
   std::shared_ptr<const ModelParts> model_;
-  Stages members_, gate_, head_, units_;
+  List inputs_, members_, gate_, head_, units_;
   std::vector<typename Device::Memory> resident_;
   typename Device::Memory memory_;
   Buffer host_;
+  /// The floats that a row needs: for its largest value, and in all.
   Index stride_ = 0;
-  Index half_ = 0;
+  Index floats_ = 0;
   std::vector<int> rows_, experts_, chosen_;
-  std::vector<ConstView> tensors_;
 };
 
 }  // namespace troupe

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "troupe/core/operation.hpp"
+#include "troupe/core/graph.hpp"
 #include "troupe/core/window.hpp"
 #include "troupe/data/samples.hpp"
 #include "troupe/table/encoding.hpp"
@@ -37,17 +39,19 @@ struct ModelParts {
   std::optional<TableEncoding> table{};
   /// False unless the model was trained on images.
   ImageShape image{};
+  /// From a sample to what the members and the gate take, such as a table's ramps. Or empty.
+  Operations inputs{};
+  /// The settings that `train` made it with, as text by name.
+  std::map<std::string, std::string> settings{};
 };
 
-/// The shape that `operations` make of `input`. Throws if they do not fit together.
-inline Shape shape_after(const Operations& operations, Shape input) {
-  for (const Operation& operation : operations) {
-    input = operation.shape(input);
-    expect_size(operation.name(), "the number of members", input.members);
-    expect_size(operation.name(), "the width", input.width);
-  }
-  return input;
-}
+/// A model's lists of operations, with their names.
+inline constexpr std::array<std::pair<const char*, Operations ModelParts::*>, 5> operation_lists{
+    {{"inputs", &ModelParts::inputs},
+     {"members", &ModelParts::members},
+     {"gate", &ModelParts::gate},
+     {"head", &ModelParts::head},
+     {"units", &ModelParts::units}}};
 
 inline bool all_finite(const Tensor& tensor) {
   const ConstView values = tensor.view().joined();
@@ -67,15 +71,18 @@ inline bool all_finite(const Operations& operations) {
 }
 
 inline bool all_finite(const ModelParts& parts) {
-  return all_finite(parts.members) && all_finite(parts.gate) && all_finite(parts.head) &&
-         all_finite(parts.units);
+  return std::ranges::all_of(operation_lists,
+                             [&](const auto& list) { return all_finite(parts.*list.second); });
 }
 
 /// A gate runs one expert at a time, so no operation may merge them.
 inline void expect_separate_experts(const Operations& members, Shape shape) {
-  for (const Operation& operation : members) {
-    const Index before = std::exchange(shape, operation.shape(shape)).members;
-    if (shape.members < before) fail("Model", operation.name(), " merges the experts of a gate");
+  const std::vector<Shape> shapes = shapes_of(members, shape);
+  for (Index i = 0; i < latest(members); ++i) {
+    for (const Index back : members[i].reach()) {
+      if (shapes[i + 1].members >= shapes[i - back].members) continue;
+      fail("Model", members[i].name(), " merges the experts of a gate");
+    }
   }
 }
 
@@ -90,7 +97,8 @@ inline Shape check(const ModelParts& parts) {
   expect_positive("Model", "the input scale", parts.input_scale);
   if (!all_finite(parts)) fail("Model", "a weight is NaN or infinite; expected finite numbers");
 
-  const Shape input{1, parts.features};
+  const Shape input = shape_after(parts.inputs, {1, parts.features});
+  expect_shape("inputs", input, 1, input.width);
   const Shape outputs = shape_after(parts.members, input);
   const bool gated = !parts.gate.empty();
   if (gated) expect_shape("gate", shape_after(parts.gate, input), 1, outputs.members);

@@ -4,8 +4,7 @@
 
 #include <string_view>
 
-#include "troupe/core/formulas.hpp"
-#include "troupe/core/operation.hpp"
+#include "troupe/operations/elementwise.hpp"
 
 namespace troupe {
 
@@ -33,25 +32,6 @@ struct Join {
   static Shape shape(Shape input, Tensors) { return {1, input.members * input.width}; }
   static void apply(auto& device, Tensors, ConstView x, View y) {
     device.map(Times{1}, y, x.joined());
-  }
-};
-
-/// x * scale + offset by column, which returns standardised outputs to the target's units.
-struct Rescale {
-  static constexpr std::string_view name = "rescale";
-
-  static Shape shape(Shape input, Tensors tensors) {
-    expect_tensors(name, tensors, 2);
-    expect_tensor(name, "scale", tensors[0], 1, 1, input.width);
-    expect_tensor(name, "offset", tensors[1], 1, 1, input.width);
-    return input;
-  }
-
-  static void apply(auto& device, Tensors tensors, ConstView x, View y) {
-    const auto for_every_row = [&](ConstView row) {
-      return ConstView::matrix(row.data, x.rows, x.cols, 0);
-    };
-    device.map(MultiplyAdd{}, y, x, for_every_row(tensors[0]), for_every_row(tensors[1]));
   }
 };
 

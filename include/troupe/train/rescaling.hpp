@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "troupe/cpu/device.hpp"
-#include "troupe/operations/outputs.hpp"
+#include "troupe/operations/elementwise.hpp"
 
 namespace troupe {
 

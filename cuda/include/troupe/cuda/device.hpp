@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "troupe/core/formula/trace.hpp"
 #include "troupe/core/operation.hpp"
 #include "troupe/core/window.hpp"
 #include "troupe/cuda/memory.hpp"
@@ -101,6 +102,17 @@ class Cuda {
     cuda::FormulaKernel<Formula, sizeof...(Inputs)>::map(formula, out, in, stream_for(in, out));
   }
 
+  template <class Formula, class... Inputs>
+  void compute(Formula formula, View out, Inputs... inputs) {
+    const std::array<ConstView, sizeof...(Inputs)> in{inputs...};
+    interpret(trace<sizeof...(Inputs)>(formula), in, out);
+  }
+
+  void interpret(const Program& program, std::span<const ConstView> inputs, View out);
+  void look_up(ConstView x, ConstView columns, View y);
+  void standardise_rows(ConstView x, float epsilon, View y);
+  void standardise_rows_gradient(ConstView x, float epsilon, ConstView dy, View dx);
+
   void kwta(ConstView x, View y, MaskView mask, Index k);
   void kwta_gradient(ConstMaskView mask, ConstView dy, View dx);
 
@@ -142,7 +154,6 @@ class Cuda {
   void max_pool(const Window& window, ConstView x, View y, View choices);
   void max_pool_gradient(const Window& window, ConstView choices, ConstView dy, View dx);
   void jitter(ImageShape image, Index shift, bool flips, Stream masks, ConstView x, View y);
-  void standardise_rows(ConstView x, View y);
 
   // Outputs
 
@@ -152,8 +163,8 @@ class Cuda {
 
   // Prediction
 
-  /// Throws unless the operation is one of `BuiltInOperations`.
-  void apply(const Operation& operation, Tensors tensors, ConstView x, View y);
+  /// Throws unless the operation is one of the `Primitives`.
+  void apply(const Operation& operation, Tensors tensors, Operation::Views inputs, View y);
 
  private:
   struct Parts;

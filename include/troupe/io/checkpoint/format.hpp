@@ -12,7 +12,7 @@
 
 namespace troupe::checkpoint_file {
 
-inline constexpr model_file::Format format{"troupe-checkpoint", "checkpoint", 1};
+inline constexpr model_file::Format format{"troupe-checkpoint", "checkpoint"};
 
 struct Run {
   Identity identity;
@@ -64,16 +64,10 @@ inline Safetensors encode(const Runs& runs) {
   return file;
 }
 
-inline Facts restore_facts(const JsonField& field) {
-  Facts facts;
-  for (const std::string& name : field.keys()) facts[name] = field[name].text();
-  return facts;
-}
-
 inline EpochReport restore_report(const JsonField& field, int epoch, Index parameters) {
   EpochReport report{.epoch = epoch,
                      .steps = field["steps"].integer(1, Index{1} << 53),
-                     .rate = model_file::setting<float>(field["rate"]),
+                     .rate = field["rate"].as<float>(),
                      .training_loss = field["training_loss"].number(),
                      .validation = {},
                      .best = field["best"].boolean(),
@@ -112,7 +106,7 @@ inline Runs decode(InputFile input, const model_file::Restorers& known) {
   model_file::Source source(input, format, known);
   Runs runs;
   for (const JsonField& field : source.description()["runs"].list()) {
-    Run run{{restore_facts(field["data"]), restore_facts(field["options"])},
+    Run run{{field["data"].texts_by_name(), field["options"].texts_by_name()},
             restore_state(field, source)};
     const bool added = runs.emplace(field["run"].integer(1, largest_size), std::move(run)).second;
     field["run"].require(added, "a number of its own");

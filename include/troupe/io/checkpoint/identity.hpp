@@ -8,7 +8,9 @@
 #include <string>
 
 #include "troupe/core/shortest_text.hpp"
+#include "troupe/core/text.hpp"
 #include "troupe/io/checksum.hpp"
+#include "troupe/io/model_file/formula.hpp"
 #include "troupe/train/fit.hpp"
 
 namespace troupe::checkpoint_file {
@@ -61,6 +63,11 @@ inline std::string outline(const Operations& operations) {
     for (const auto& [name, value] : operation.settings()) {
       text += message(' ', name, '=', exactly(value));
     }
+    if (const auto* known = operation.as<Elementwise>()) {
+      text += ' ' + model_file::store(known->program).dump();
+    }
+    if (operation.reach().size() > 1)
+      text += " reaching " + formatting::joined(operation.reach(), " ");
     if (operation.tensors().empty()) continue;
     const ConstView weights = operation.tensors()[0].view();
     text += message(' ', weights.rows, 'x', weights.cols);

@@ -19,17 +19,12 @@ namespace troupe::model_file {
 struct Format {
   const char* name;
   const char* noun;
-  int version;
 };
 
-inline constexpr Format format{"troupe", "model", 1};
+inline constexpr Format format{"troupe", "model"};
 
-/// A model's lists of operations, under their names in the file.
-inline constexpr std::array<std::pair<const char*, Operations ModelParts::*>, 4> lists{
-    {{"members", &ModelParts::members},
-     {"gate", &ModelParts::gate},
-     {"head", &ModelParts::head},
-     {"units", &ModelParts::units}}};
+/// What is written. Version 1 is read too.
+inline constexpr const char* version = "2";
 
 /// Of the description, then of the tensors in the order of their names.
 inline std::string checksum(const Safetensors& file) {
@@ -40,9 +35,8 @@ inline std::string checksum(const Safetensors& file) {
 }
 
 inline void seal(Safetensors& file, Format kind, const Json& description) {
-  file.metadata = {{"format", kind.name},
-                   {"version", std::to_string(kind.version)},
-                   {"description", description.dump()}};
+  file.metadata = {
+      {"format", kind.name}, {"version", version}, {"description", description.dump()}};
   file.metadata["checksum"] = checksum(file);
 }
 
@@ -53,16 +47,16 @@ inline void write(const Safetensors& contents, const std::filesystem::path& path
   file.commit();
 }
 
-/// Reads a file that is ours, of our version, and whole.
+/// Reads a file that is ours, of a version that we know, and whole.
 inline Safetensors read_verified(InputFile& input, Format kind) {
   Safetensors file = Safetensors::read_header(input, kind.noun);
   if (const std::string& found = file.metadata["format"]; found != kind.name) {
     fail(input.name(), "is a safetensors file, but not a troupe ", kind.noun,
          found.empty() ? "" : ": its format is " + found);
   }
-  if (file.metadata["version"] != std::to_string(kind.version)) {
-    fail(input.name(), "its format version is ", file.metadata["version"], "; expected ",
-         kind.version, ". A newer troupe may read it");
+  if (const std::string& found = file.metadata["version"]; found != version && found != "1") {
+    fail(input.name(), "its format version is ", found, "; expected 1 or ", version,
+         ". A newer troupe may read it");
   }
   file.read_data(input);
   if (!file.metadata.contains("description") || file.metadata["checksum"] != checksum(file)) {

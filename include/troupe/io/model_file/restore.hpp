@@ -2,9 +2,7 @@
 
 // From a description and tensors, which are not trusted, to a model.
 
-#include <cmath>
 #include <cstring>
-#include <limits>
 #include <map>
 #include <string>
 #include <string_view>
@@ -13,8 +11,10 @@
 #include <vector>
 
 #include "troupe/io/model_file/format.hpp"
+#include "troupe/io/model_file/formula.hpp"
 #include "troupe/io/model_file/table.hpp"
 #include "troupe/model.hpp"
+#include "troupe/operations/elementwise.hpp"
 
 namespace troupe::model_file {
 
@@ -34,25 +34,14 @@ inline Tensor take_tensor(const JsonField& field, Safetensors& file) {
           }};
 }
 
-template <class Number>
-Number setting(const JsonField& field) {
-  using Limits = std::numeric_limits<Number>;
-  const double value = field.number();
-  // The largest 64-bit integers round up as doubles, and so would pass a test with <=.
-  const auto highest = static_cast<double>(Limits::max());
-  const bool fits =
-      value >= static_cast<double>(Limits::lowest()) &&
-      (Limits::is_integer ? value < highest + 1 && value == std::floor(value) : value <= highest);
-  field.require(fits, "a number that its type can hold");
-  return static_cast<Number>(value);
-}
-
 template <Forward T>
-Operation restore(const JsonField& settings, std::vector<Tensor> tensors) {
+Operation restore(const JsonField& field, std::vector<Tensor> tensors) {
   T operation{};
+  if constexpr (std::same_as<T, Elementwise>) operation.program = restore_formula(field["formula"]);
+  const JsonField settings = field["settings"];
   std::size_t known = 0;
   visit_settings(operation, [&]<class Number>(std::string_view name, Number& number) {
-    number = setting<Number>(settings[std::string(name)]);
+    number = settings[std::string(name)].as<Number>();
     ++known;
   });
   settings.require(settings.keys().size() == known, message(known, " settings for ", T::name));
@@ -94,9 +83,9 @@ class Source {
                                 "classification or regression");
     ModelParts parts{.task = task == "regression" ? Task::regression : Task::classification,
                      .features = description["features"].integer(1, largest_size),
-                     .input_scale = setting<float>(description["input_scale"])};
+                     .input_scale = description["input_scale"].as<float>()};
     for (const JsonField& label : description["labels"].list()) {
-      parts.labels.push_back(setting<int>(label));
+      parts.labels.push_back(label.as<int>());
     }
     if (description.has("label_names")) parts.label_names = description["label_names"].texts();
     if (description.has("image")) {
@@ -105,15 +94,10 @@ class Source {
       parts.image = {sides[0], sides[1], sides[2]};
     }
     if (description.has("table")) parts.table = restore_table(description["table"]);
-    for (const auto& [list_name, list] : lists) {
-      for (const JsonField& field : description[list_name].list()) {
-        const std::string& name = field["operation"].text();
-        if (!known_.contains(name)) {
-          fail(name_, "uses the unknown operation \"", name,
-               "\"; a program that defines it can read the file with load<ItsType>(path)");
-        }
-        const std::vector<Tensor> tensors = take_tensors(field["tensors"]);
-        (parts.*list).push_back(known_.at(name)(field["settings"], tensors));
+    if (description.has("settings")) parts.settings = description["settings"].texts_by_name();
+    for (const auto& [name, list] : operation_lists) {
+      if (description.has(name) || list != &ModelParts::inputs) {
+        parts.*list = take_operations(description[name]);
       }
     }
     return parts;
@@ -133,6 +117,25 @@ class Source {
   }
 
  private:
+  Operations take_operations(const JsonField& list) {
+    Operations operations;
+    for (const JsonField& field : list.list()) {
+      const std::string& name = field["operation"].text();
+      if (!known_.contains(name)) {
+        fail(name_, "uses the unknown operation \"", name,
+             "\"; a program that defines it can read the file with load<ItsType>(path)");
+      }
+      std::vector<Index> values{latest(operations)};
+      if (field.has("from")) {
+        values = field["from"].integers(0, latest(operations));
+        field["from"].require(!values.empty() && values.size() <= Operation::most_inputs,
+                              "one to eight values");
+      }
+      append(operations, known_.at(name)(field, take_tensors(field["tensors"])), values);
+    }
+    return operations;
+  }
+
   std::string name_;
   const Restorers& known_;
   Safetensors file_;

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "troupe/io/model_file/format.hpp"
+#include "troupe/io/model_file/formula.hpp"
 #include "troupe/io/model_file/table.hpp"
+#include "troupe/operations/elementwise.hpp"
 
 namespace troupe::model_file {
 
@@ -33,14 +35,19 @@ inline Json store(const std::vector<Tensor>& tensors, const std::string& name, S
   return all;
 }
 
-inline Json store(const Operation& operation, const std::string& name, Safetensors& file) {
+/// `number` is its place in its list.
+inline Json store(const Operation& operation, Index number, const std::string& name,
+                  Safetensors& file) {
   Json settings = Json::object();
   for (const auto& [key, value] : operation.settings()) {
     expect(std::isfinite(value), operation.name(), key.c_str(), value, "a finite number to save");
     settings[key] = value;
   }
   const Json tensors = store(operation.tensors(), name, file);
-  return {{"operation", operation.name()}, {"settings", settings}, {"tensors", tensors}};
+  Json stored{{"operation", operation.name()}, {"settings", settings}, {"tensors", tensors}};
+  for (const Index back : operation.reach()) stored["from"].push_back(number - back);
+  if (const auto* known = operation.as<Elementwise>()) stored["formula"] = store(known->program);
+  return stored;
 }
 
 inline Json store(const ModelParts& parts, const std::string& prefix, Safetensors& file) {
@@ -53,10 +60,12 @@ inline Json store(const ModelParts& parts, const std::string& prefix, Safetensor
     description["image"] = {image.height, image.width, image.channels};
   }
   if (parts.table) description["table"] = store(*parts.table);
-  for (const auto& [name, list] : lists) {
+  if (!parts.settings.empty()) description["settings"] = parts.settings;
+  for (const auto& [name, list] : operation_lists) {
     Json& operations = description[name] = Json::array();
     for (const Operation& operation : parts.*list) {
-      operations.push_back(store(operation, message(prefix, name, '.', operations.size()), file));
+      const Index number = std::ssize(operations);
+      operations.push_back(store(operation, number, message(prefix, name, '.', number), file));
     }
   }
   return description;
