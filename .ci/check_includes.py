@@ -34,6 +34,7 @@ LEVELS = {
         "cuda/src/policies.cu",
     ],
     "model and training": [
+        "include/troupe/gradient_check.hpp",
         "include/troupe/model",
         "include/troupe/model.hpp",
         "include/troupe/train",
@@ -56,7 +57,7 @@ OPTIONAL = r"zlib\.h|iconv\.h|matio\.h|mpi\.h|(nlohmann|protozero|CLI)/|cuda|cub
 KEPT_APART = [
     (r".*\.cuh?$", r"(unsupported/)?Eigen/", "nvcc does not vectorise Eigen"),
     (
-        r"include/troupe/(combiners|layers|operations|optimizers|samplers)/",
+        r"include/troupe/(combiners|layers|losses|operations|optimizers|samplers)/",
         r"(unsupported/)?Eigen/",
         "nvcc compiles policies too",
     ),

@@ -29,6 +29,15 @@ BasicView<T> one_row(T* values, Index count) {
   return BasicView<T>::matrix(values, 1, count, count);
 }
 
+/// Classes or values, as words of 32 bits.
+template <class Int, class Float>
+BasicView<Float> words_of(const BasicTargets<Int, Float>& targets) {
+  const BasicView<Int> classes = targets.classes;
+  if (!classes) return targets.values;
+  return BasicView<Float>::matrix(reinterpret_cast<Float*>(classes.data), classes.rows, 1,
+                                  classes.stride);
+}
+
 }  // namespace
 
 template <class T>
@@ -120,12 +129,13 @@ void Cuda::download(ConstPanels from, View to) {
   parts().copy(from.whole, to, cudaMemcpyDeviceToHost);
 }
 
-void Cuda::load(SampleView inputs, float scale, ConstView targets) {
+void Cuda::load(SampleView inputs, float scale, const Targets& targets) {
   Parts& own = parts();
   own.data.inputs = {own.resident(inputs.floats, own.inputs),
                      own.resident(inputs.bytes, own.inputs)};
   own.data.scale = scale;
-  own.data.all_targets = own.resident(targets, own.targets);
+  own.data.all_targets = own.resident(words_of(targets), own.targets);
+  own.data.all_weights = own.resident(targets.weights, own.weights);
 }
 
 void Cuda::start_epoch(std::span<const int> order) {
@@ -165,13 +175,14 @@ Tally Cuda::finish_epoch() {
   return sums;
 }
 
-void Cuda::gather(View x, View targets) {
+void Cuda::gather(View x, const BatchTargets& targets) {
   cuda::Batch batch = parts().data;
   batch.order = parts().order.as<int>();
   batch.first = &parts().replay.position()->first_row;
   batch.x = x;
-  batch.targets = targets;
-  cuda::gather(batch, parts().queue().ready_for({x, targets}));
+  batch.targets = words_of(targets);
+  batch.weights = targets.weights;
+  cuda::gather(batch, parts().queue().ready_for({x, batch.targets, batch.weights}));
 }
 
 void Cuda::tally(ConstView losses) {

@@ -49,7 +49,11 @@ cuda::MaskSource Cuda::mask_source(Stream layer) {
 }
 
 void Cuda::update(ParameterRun run, const Update& rule) {
-  rule(&parts().replay.position()->tick, run, stream());
+  rule.run(&parts().replay.position()->tick, run, stream());
+}
+
+void Cuda::update(const PacedParameter& paced, const Update& rule) {
+  rule.paced(&parts().replay.position()->tick, paced, stream());
 }
 
 void Cuda::clip(ParameterRun run, float limit) {
@@ -105,14 +109,32 @@ void Cuda::softmax(ConstView x, View y) {
   parts().queue().add(cuda::Normalise{x, y}, y.rows, {x, y});
 }
 
-void Cuda::loss(Loss objective, ConstView outputs, ConstView targets, View losses, View gradient) {
-  parts().queue().add(cuda::ScoreOutputs{objective, outputs, targets, losses, gradient},
-                      outputs.rows, {outputs, targets, losses, gradient});
+void Cuda::loss(const Objective& objective, ConstView outputs, const Targets& targets, View losses,
+                View gradient) {
+  const cuda::ScoreOutputs task{objective.task == Task::classification,
+                                targets.smoothing,
+                                outputs,
+                                targets.classes,
+                                targets.values,
+                                targets.weights,
+                                losses,
+                                gradient};
+  const cuda::Accesses accesses{outputs,         targets.classes, targets.values,
+                                targets.weights, losses,          gradient};
+  if (objective.kind != Objective::other) return parts().queue().add(task, outputs.rows, accesses);
+  cuda::score_by_formula(task, objective, parts().queue().ready_for(accesses));
 }
 
-void Cuda::weigh_experts(ConstView scores, bool hard, View losses, View df, View gradient) {
-  parts().queue().add(cuda::WeighExperts{scores, hard, losses, df, gradient}, scores.rows,
-                      {scores, losses, df, gradient});
+void Cuda::expert_shares(ConstView scores, ConstView weights, View shares) {
+  cuda::expert_shares(scores, weights, shares,
+                      parts().queue().ready_for({scores, weights, shares}));
+}
+
+void Cuda::weigh_experts(const Gating& gating, View losses, View df, View gradient) {
+  const auto& [scores, hard, balance, shares, weights] = gating;
+  parts().queue().add(
+      cuda::WeighExperts{scores, shares, weights, hard, balance, losses, df, gradient}, scores.rows,
+      {scores, Access::whole(shares), weights, losses, df, gradient});
 }
 
 }  // namespace troupe

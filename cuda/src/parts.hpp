@@ -52,7 +52,7 @@ struct Cuda::Parts {
   cuda::Replay replay{stream.get()};
   cuda::Queue waiting{stream.get()};
   Memory fixed_memory{sizeof(Fixed)};
-  Memory inputs, targets, order;
+  Memory inputs, targets, weights, order;
   cuda::Scratch scratch;
   cuda::Branch branch{options.tf32};
   /// The training data; a step adds the rest.

@@ -4,7 +4,9 @@
 #include <cstring>
 #include <utility>
 
+#include "interpreter.cuh"
 #include "rows.hpp"
+#include "troupe/core/formula/slope.hpp"
 #include "troupe/core/formulas.hpp"
 #include "troupe/core/ranking.hpp"
 #include "troupe/cuda/elementwise.cuh"
@@ -150,45 +152,98 @@ __device__ void run(const Normalise& task, int r) {
   });
 }
 
-/// Writes the gradient times `scale`, and returns the loss.
-__device__ float cross_entropy(const float* logits, int classes, int label, float smoothing,
-                               float scale, float* gradient) {
-  const Shares share(logits, classes);
-  float expected = (1 - smoothing) * (logits[label] - share.largest);
-  float other = 0;
-  if (smoothing > 0) {
-    other = smoothing / static_cast<float>(classes);
-    expected += other * warp_sum(classes, [&](int c) { return logits[c] - share.largest; });
+/// A loss and its slope.
+struct Scored {
+  float loss, slope;
+};
+
+template <class Formula>
+struct Compiled {
+  __device__ Scored operator()(float output, float target) const {
+    const auto terms =
+        with_slope(Formula{}, Term<float>(output), Term<float>(1), Term<float>(target));
+    return {terms.value.value, terms.slope.value};
   }
-  for_each_in_warp(classes, [&](int c) {
-    gradient[c] = (share(c) - (c == label ? 1 - smoothing + other : other)) * scale;
+};
+
+struct InterpretedLoss {
+  Program loss, slope;
+
+  __device__ Scored operator()(float output, float target) const {
+    const auto input = [&](int number) { return number == 0 ? output : target; };
+    return {interpret(loss, input), interpret(slope, input)};
+  }
+};
+
+/// These two write a member's gradient times `scale`, and return its loss.
+template <class Formula>
+__device__ float class_loss(const ScoreOutputs& task, const Formula& formula, int m, int r,
+                            float scale) {
+  const int count = task.outputs.cols;
+  const Shares share(task.outputs.row(m, r), count);
+  const float log_sum = logf(share.sum);
+  const int label = task.classes.data != nullptr ? *task.classes.row(0, r) : -1;
+  float* gradient = task.gradient.row(m, r);
+  float slope = 0;
+  const float loss = warp_sum(count, [&](int c) {
+    const float truth = label < 0 ? task.values.row(0, r)[c] : c == label ? 1.0F : 0.0F;
+    const Scored scored =
+        formula(share.x[c] - share.largest - log_sum,
+                truth * (1 - task.smoothing) + task.smoothing / static_cast<float>(count));
+    slope += gradient[c] = scored.slope;
+    return scored.loss;
   });
-  return logf(share.sum) - expected;
+  slope = sum_of_lanes(slope);
+  for_each_in_warp(count, [&](int c) { gradient[c] = (gradient[c] - share(c) * slope) * scale; });
+  return loss;
 }
 
-__device__ float squared_error(const float* outputs, int count, const float* targets, float scale,
-                               float* gradient) {
-  return warp_sum(count, [&](int c) {
-    const float error = outputs[c] - targets[c];
-    gradient[c] = 2 * scale * error;
-    return error * error;
+template <class Formula>
+__device__ float value_loss(const ScoreOutputs& task, const Formula& formula, int m, int r,
+                            float scale) {
+  return warp_sum(task.outputs.cols, [&](int c) {
+    const Scored scored = formula(task.outputs.row(m, r)[c], task.values.row(0, r)[c]);
+    task.gradient.row(m, r)[c] = scored.slope * scale;
+    return scored.loss;
+  });
+}
+
+template <class ForClasses, class ForValues>
+__device__ void score(const ScoreOutputs& task, const ForClasses& for_classes,
+                      const ForValues& for_values, int r) {
+  for_each_member(task.outputs.members, [&](int m) {
+    const float weight = task.weights.row(0, r)[task.weights.cols == 1 ? 0 : m];
+    const float scale = weight * (1 / static_cast<float>(task.outputs.rows));
+    const float loss = task.classifies ? class_loss(task, for_classes, m, r, scale)
+                                       : value_loss(task, for_values, m, r, scale);
+    if (lane() == 0) *task.losses.row(m, r) = weight * loss;
   });
 }
 
 __device__ void run(const ScoreOutputs& task, int r) {
-  for_each_member(task.outputs.members, [&](int m) {
-    const bool regression = task.objective.task == Task::regression;
-    const int cols = task.outputs.cols;
-    const float* outputs = task.outputs.row(m, r);
-    const float* targets = task.targets.row(0, r);
-    const float weight = targets[regression ? cols : 1];
-    const float scale = weight * (1 / static_cast<float>(task.outputs.rows));
-    float* gradient = task.gradient.row(m, r);
-    const float loss = regression ? squared_error(outputs, cols, targets, scale, gradient)
-                                  : cross_entropy(outputs, cols, static_cast<int>(targets[0]),
-                                                  task.objective.smoothing, scale, gradient);
-    if (lane() == 0) *task.losses.row(m, r) = weight * loss;
-  });
+  score(task, Compiled<NegativeProduct>{}, Compiled<SquaredDifference>{}, r);
+}
+
+__global__ void __launch_bounds__(row_threads, 1)
+    score_rows(ScoreOutputs task, const __grid_constant__ InterpretedLoss formula) {
+  await_earlier_kernels();
+  score(task, formula, formula, static_cast<int>(blockIdx.x));
+}
+
+/// A block takes an expert.
+__global__ void __launch_bounds__(row_threads)
+    count_choices(ConstView scores, ConstView weights, View shares) {
+  await_earlier_kernels();
+  double own = 0;
+  double all = 0;
+  for (Index r = threadIdx.x; r < scores.rows; r += row_threads) {
+    all += weights(0, r, 0);
+    if (first_largest(scores.row(0, r), scores.cols) == blockIdx.x) own += weights(0, r, 0);
+  }
+  own = sum_of_block(own);
+  __syncthreads();
+  all = sum_of_block(all);
+  if (threadIdx.x == 0) shares.data[blockIdx.x] = all > 0 ? static_cast<float>(own / all) : 0;
 }
 
 __device__ void run(const WeighExperts& task, int r) {
@@ -202,17 +257,18 @@ __device__ void run(const WeighExperts& task, int r) {
     if (!task.hard) return share(m);
     return m == best ? 1 / static_cast<float>(experts) : 0.0F;
   };
-  const float mixed =
-      warp_sum(experts, [&](int m) { return weight_of(m) * *task.losses.row(m, r); });
+  const float toll = task.balance * static_cast<float>(experts) * *task.weights.row(0, r);
+  const auto loss_of = [&](int m) { return *task.losses.row(m, r) + toll * task.shares.data[m]; };
+  const float mixed = warp_sum(experts, [&](int m) { return weight_of(m) * loss_of(m); });
   __syncthreads();  // Every warp has read the losses.
   for_each_member(experts, [&](int m) {
     const float weight = weight_of(m);
     for_each_in_warp(task.df.cols, [&](int c) { task.df.row(m, r)[c] *= weight; });
     if (lane() != 0) return;
-    float& loss = *task.losses.row(m, r);
+    const float loss = loss_of(m);
     const float excess = (loss - mixed) / static_cast<float>(task.scores.rows);
     task.gradient.row(0, r)[m] = task.hard ? 0 : weight * excess;
-    loss *= weight;
+    *task.losses.row(m, r) = loss * weight;
   });
 }
 
@@ -237,12 +293,12 @@ struct Choice<std::variant<Tasks...>> {
   }
 };
 
-struct Program {
+struct TaskList {
   Choice<RowTask> tasks[most_row_tasks];
 };
 
 __global__ void __launch_bounds__(row_threads, 1)
-    run_rows(const __grid_constant__ Program program, int count) {
+    run_rows(const __grid_constant__ TaskList program, int count) {
   // A first read of a kernel's arguments is slow, so all are read while the last kernel still runs.
   auto* words = shared_memory<int>();
   for (unsigned i = threadIdx.x; i < count * sizeof(Choice<RowTask>) / sizeof(int);
@@ -253,7 +309,7 @@ __global__ void __launch_bounds__(row_threads, 1)
 #pragma unroll 1
   for (int i = 0; i < count; ++i) {
     __syncthreads();
-    shared_memory<Program>()->tasks[i].run_on(static_cast<int>(blockIdx.x));
+    shared_memory<TaskList>()->tasks[i].run_on(static_cast<int>(blockIdx.x));
   }
 }
 
@@ -277,10 +333,20 @@ MultiplyRow::MultiplyRow(const Product& product)
 
 void launch_rows(std::span<const RowTask> tasks, Index rows, cudaStream_t stream) {
   if (tasks.empty() || rows == 0) return;
-  Program program{};
+  TaskList program{};
   for (std::size_t i = 0; i < tasks.size(); ++i) program.tasks[i].set(tasks[i]);
   launch_early(run_rows, static_cast<unsigned>(rows), row_threads, sizeof program, stream, program,
                static_cast<int>(tasks.size()));
+}
+
+void score_by_formula(const ScoreOutputs& task, const Objective& objective, cudaStream_t stream) {
+  launch_early(score_rows, static_cast<unsigned>(task.outputs.rows), row_threads, 0, stream, task,
+               InterpretedLoss{objective.formula, objective.slope});
+}
+
+void expert_shares(ConstView scores, ConstView weights, View shares, cudaStream_t stream) {
+  launch_early(count_choices, static_cast<unsigned>(scores.cols), row_threads, block_sum_bytes,
+               stream, scores, weights, shares);
 }
 
 }  // namespace troupe::cuda

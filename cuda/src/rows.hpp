@@ -10,7 +10,7 @@
 #include <variant>
 
 #include "product.hpp"
-#include "troupe/core/step.hpp"
+#include "troupe/core/objective.hpp"
 
 namespace troupe::cuda {
 
@@ -55,15 +55,20 @@ struct Normalise {
   Compact<float> y;
 };
 
+/// As a task, by cross-entropy or squared error.
 struct ScoreOutputs {
-  Loss objective;
-  Compact<const float> outputs, targets;
+  bool classifies;
+  float smoothing;
+  Compact<const float> outputs;
+  Compact<const int> classes;
+  Compact<const float> values, weights;
   Compact<float> losses, gradient;
 };
 
 struct WeighExperts {
-  Compact<const float> scores;
+  Compact<const float> scores, shares, weights;
   bool hard;
+  float balance;
   Compact<float> losses, df, gradient;
 };
 
@@ -72,5 +77,10 @@ using RowTask = std::variant<MultiplyRow, Compete, PassToWinners, UndoRelu, Norm
 
 /// Runs at most `most_row_tasks` tasks in order.
 void launch_rows(std::span<const RowTask> tasks, Index rows, cudaStream_t stream);
+
+/// By any other loss, in a launch of its own.
+void score_by_formula(const ScoreOutputs& task, const Objective& objective, cudaStream_t stream);
+
+void expert_shares(ConstView scores, ConstView weights, View shares, cudaStream_t stream);
 
 }  // namespace troupe::cuda

@@ -62,11 +62,13 @@ __global__ void __launch_bounds__(elementwise_threads) gather_rows(Batch batch) 
   const Index r = blockIdx.x;
   const Index row = batch.order[*batch.first + r];
   const Index inputs = batch.x.cols;
-  const Index cols = inputs + batch.targets.cols;
+  const Index weighed = inputs + batch.targets.cols;
+  const Index cols = weighed + batch.weights.cols;
   for (Index first = threadIdx.x; first < cols; first += Index{4} * elementwise_threads) {
     const Four values = Four::of([&](Index i) {
       const Index c = first + i * elementwise_threads;
-      if (c >= inputs) return c < cols ? batch.all_targets(0, row, c - inputs) : 0.0F;
+      if (c >= weighed) return c < cols ? batch.all_weights(0, row, c - weighed) : 0.0F;
+      if (c >= inputs) return batch.all_targets(0, row, c - inputs);
       const auto& [floats, bytes] = batch.inputs;
       return bytes ? static_cast<float>(bytes(0, row, c)) : floats(0, row, c);
     });
@@ -77,7 +79,8 @@ __global__ void __launch_bounds__(elementwise_threads) gather_rows(Batch batch) 
       if (c < inputs) {
         batch.x(0, r, c) = values.lane[i] * batch.scale;
       } else if (c < cols) {
-        batch.targets(0, r, c - inputs) = values.lane[i];
+        (c < weighed ? batch.targets(0, r, c - inputs) : batch.weights(0, r, c - weighed)) =
+            values.lane[i];
       }
     }
   }

@@ -12,12 +12,13 @@ namespace troupe::cuda {
 struct Batch {
   SampleView inputs;
   float scale;
-  ConstView all_targets;
+  /// Classes travel as the bits that they are.
+  ConstView all_targets, all_weights;
   const int* order;
   /// Where the batch starts in `order`.
   const Index* first;
   View x;
-  View targets;
+  View targets, weights;
 };
 
 void gather(const Batch& batch, cudaStream_t stream);

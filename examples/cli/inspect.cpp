@@ -34,12 +34,12 @@ Shape report_operations(Report& report, const char* key, const char* title,
 void report_columns(Report& report, const ModelParts& parts) {
   report["label_names"] = parts.label_names;
   report["table"] = model_file::store(*parts.table);
-  report.line("target", parts.table->target);
+  report.line("target", joined(parts.table->targets, ", "));
   report.heading("Columns");
   for (const ColumnEncoding& column : parts.table->columns) {
     report.line("  " + column.name,
-                model_file::column_types.at(static_cast<std::size_t>(column.type)), ", inputs ",
-                column.width());
+                model_file::column_types.at(static_cast<std::size_t>(column.type)),
+                column.keys.empty() ? "" : message(", ", column.keys.size(), " known"));
   }
 }
 

@@ -37,9 +37,9 @@ std::string test_rows(const Options& options) {
 std::string aim_of(const Model& model) {
   const auto& table = model.parts().table;
   if (model.task() == Task::regression) {
-    return table ? table->target : counted(model.outputs(), "value");
+    return table ? joined(table->targets, ", ") : counted(model.outputs(), "value");
   }
-  return counted(model.outputs(), "class") + (table ? " of " + table->target : "");
+  return counted(model.outputs(), "class") + (table ? " of " + joined(table->targets, ", ") : "");
 }
 
 void add_results(report::Page& page, const Model& model, const Results& results) {

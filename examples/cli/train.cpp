@@ -41,7 +41,7 @@ void announce(const std::string& name, const Recipe& recipe, const Dataset& data
 }
 
 std::string validation_score(const Score& score, Task task) {
-  return task == Task::regression ? message("validation RMSE ", std::sqrt(score.loss))
+  return task == Task::regression ? message("validation RMSE ", score.rmse)
                                   : "validation " + percent(score.accuracy);
 }
 
@@ -150,11 +150,8 @@ void train(const Options& options) {
                      options.report ? Members::with_pictures : Members::skipped);
     report_test(report, model, results);
   } else if (model.has_gate()) {
-    // The data set of a large table holds bytes, which only training scales.
-    ModelParts parts = model.parts();
-    if (parts.table) parts.input_scale = data.training.inputs().scale();
     results.expert_shares =
-        run_on(rows_of(data.training), Model(parts), device, Members::skipped).expert_shares;
+        run_on(rows_of(data.training), model, device, Members::skipped).expert_shares;
     report.expert_shares(results.expert_shares);
   }
   report["model"] = path;

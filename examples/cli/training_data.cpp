@@ -95,7 +95,7 @@ void describe(const Table& table, const TableData& data, const std::string& path
          table.has_header ? "a header" : "no header");
   const std::size_t shown = std::min(table.columns.size(), most_lines);
   for (std::size_t c = 0; c < table.columns.size(); ++c) {
-    if (c >= shown && table.columns[c].name != data.encoding.target) continue;
+    if (c >= shown && find_name(data.encoding.targets, table.columns[c].name) < 0) continue;
     notice("  ", std::left, std::setw(24), table.columns[c].name, ' ', data.summaries[c]);
   }
   if (shown < table.columns.size()) notice("  ... ", data.encoding.columns.size(), " used in all");
@@ -103,8 +103,13 @@ void describe(const Table& table, const TableData& data, const std::string& path
 }
 
 Rows held_out_rows(const std::shared_ptr<const Table>& table, const TableData& data) {
-  return [table, encoding = data.encoding, rows = data.test_rows,
-          targets = data.test_targets](const auto& visit) {
+  std::vector<double> targets;
+  const Target all =
+      read_target(column_named(*table, data.encoding.targets[0]), data.training.task());
+  for (const int row : data.test_rows) {
+    targets.push_back(all.values[std::ranges::lower_bound(all.rows, row) - all.rows.begin()]);
+  }
+  return [table, encoding = data.encoding, rows = data.test_rows, targets](const auto& visit) {
     const Index count = std::ssize(rows);
     const Index block = block_rows(encoding.width());
     for (Index first = 0; first < count; first += block) {

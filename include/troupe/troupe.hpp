@@ -30,6 +30,7 @@
 #include "troupe/samplers/probably_out.hpp"
 #include "troupe/samplers/scale_out.hpp"
 #include "troupe/samplers/single_out.hpp"
+#include "troupe/table/make_table.hpp"
 #include "troupe/train/fit.hpp"
 #include "troupe/train/fit_table.hpp"
 #include "troupe/train/recipe.hpp"

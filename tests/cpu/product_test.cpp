@@ -100,7 +100,7 @@ TEST_CASE("a fused update on any threads gives the bits of a stored one on one",
       });
       stored.cpu.step(0, rate, [&] {
         stored.cpu.weight_gradient(stored.x.view, stored.dy.view, stored.weights.gradient);
-        stored.cpu.update(stored.ledger.arena.run_from(Arena<Cpu>::weights), rule);
+        stored.cpu.update(stored.ledger.arena.run(Arena<Cpu>::weights, Arena<Cpu>::fixed), rule);
       });
     }
     RC_ASSERT(equal(snapshot(fused.cpu, fused.weights.value).view(),

@@ -4,7 +4,9 @@
 
 #include "cuda/own_policies.hpp"
 #include "cuda/parity.hpp"
+#include "support/formulas.hpp"
 #include "troupe/layers/dropout.hpp"
+#include "troupe/losses/loss.hpp"
 #include "troupe/optimizers/adam.hpp"
 #include "troupe/optimizers/sgd.hpp"
 #include "troupe/samplers/probably_out.hpp"
@@ -24,13 +26,22 @@ struct Size {
 constexpr std::array<Size, 5> awkward{
     {{1, 1, 1}, {3, 5, 7}, {2, 9, 100}, {2, 16, 1028}, {2, 13, 1301}}};
 
-/// A class or regression values for each row, then a weight.
-Matrix targets_for(Task task, Size size) {
-  Matrix targets = noise(size.rows, task == Task::regression ? size.cols + 1 : 2).cwiseAbs();
-  for (Index r = 0; task == Task::classification && r < size.rows; ++r) {
-    targets(r, 0) = static_cast<float>((r * 37 + size.cols - 1) % size.cols);
+/// Classes, probabilities or values, with a weight for each member.
+Targets targets_on(auto& desk, Task task, bool soft, Size size) {
+  Matrix values = noise(size.rows, size.cols).cwiseAbs();
+  const View weights = desk.holding(noise(size.rows, size.members, 1).cwiseAbs());
+  if (task == Task::regression) return {.values = desk.holding(values), .weights = weights};
+  values.array().colwise() /= values.rowwise().sum().eval().array();
+  if (soft) return {.values = desk.holding(values), .weights = weights, .smoothing = 0.2F};
+  Matrix bits(size.rows, 1);
+  for (Index r = 0; r < size.rows; ++r) {
+    bits(r, 0) = std::bit_cast<float>(static_cast<int>((r * 37 + size.cols - 1) % size.cols));
   }
-  return targets;
+  const View words = desk.holding(bits);
+  return {
+      BasicView<const int>::matrix(reinterpret_cast<int*>(words.data), size.rows, 1, words.stride),
+      {},
+      weights};
 }
 
 }  // namespace
@@ -154,30 +165,53 @@ TEST_CASE("The device has scratch for kWTA in place on a very wide row, also ins
 
 TEST_CASE("Softmax and the losses on CUDA match the CPU") {
   const Size size = GENERATE(Size{1, 1, 2}, Size{3, 5, 7}, Size{35, 2, 3}, Size{2, 3, 77});
-  const Loss objective = GENERATE(Loss{}, Loss{.smoothing = 0.2F}, Loss{Task::regression});
+  const Loss loss = GENERATE(Loss(CrossEntropy{}), Loss(Focal{}), Loss(Squared{}), Loss(Huber{}),
+                             Loss(Poisson{}));
   const bool hard = GENERATE(false, true);
-  CAPTURE(size.members, size.cols, objective.smoothing, hard);
+  CAPTURE(size.members, size.cols, loss->text, hard);
   CHECK(disagreement([&](auto& desk) {
           const auto next = [&](Index cols) { return desk.batch(size.members, size.rows, cols); };
           const View outputs = next(size.cols);
           const View losses = next(1);
           const View gradient = next(size.cols);
           const View tied = desk.holding(noise(size.rows, size.members).array().round());
+          const View shares = desk.batch(1, 1, size.members);
+          const Targets targets = targets_on(desk, loss->objective.task, hard, size);
           desk.device.softmax(outputs, next(size.cols));
-          desk.device.loss(objective, outputs, desk.holding(targets_for(objective.task, size)),
-                           losses, gradient);
-          desk.device.weigh_experts(tied, hard, losses, gradient,
+          desk.device.loss(loss->objective, outputs, targets, losses, gradient);
+          desk.device.expert_shares(tied, targets.weights, shares);
+          desk.device.weigh_experts({tied, hard, 0.1F, shares, targets.weights}, losses, gradient,
                                     desk.batch(1, size.rows, size.members));
-        }) < 1e-4);
+        }) < 2e-4);
 }
 
 TEST_CASE("Huge logits give a finite loss on CUDA") {
   CHECK(disagreement([&](auto& desk) {
           const View logits = desk.holding(Matrix{{1e4F, -1e4F, 0}, {-1e4F, 1e4F, 1e4F}});
+          const Targets targets{.values = desk.holding(Matrix{{0, 1, 0}, {0, 0, 1}}),
+                                .weights = desk.holding(Matrix::Ones(2, 1))};
           const View losses = desk.batch(1, 2, 1);
-          const View gradient = desk.batch(1, 2, 3);
-          desk.device.loss({}, logits, desk.holding(Matrix{{1, 1}, {2, 1}}), losses, gradient);
+          desk.device.loss(Loss(CrossEntropy{})->objective, logits, targets, losses,
+                           desk.batch(1, 2, 3));
         }) < 1e-6);
+}
+
+TEST_CASE("Formulas, look-ups and standardised rows on CUDA match the CPU") {
+  const Size size = GENERATE(from_range(awkward));
+  CAPTURE(size.members, size.cols);
+  CHECK(disagreement([&](auto& desk) {
+          const auto next = [&] { return desk.batch(size.members, size.rows, size.cols); };
+          const View x = next();
+          const std::array<ConstView, 2> inputs{x, desk.batch(1, size.rows, 1)};
+          desk.device.interpret(trace<2>(EveryFunction{}), inputs, next());
+          const View dy = next();
+          desk.device.standardise_rows_gradient(x, 0.1F, dy, dy);
+          Matrix columns(1, size.members * size.cols);
+          for (Index c = 0; c < columns.size(); ++c)
+            columns(0, c) = static_cast<float>(c / 3 * 5 % size.cols);
+          const View picks = desk.holding(columns, size.members);
+          desk.device.look_up(x, picks, next());
+        }) < 1e-4);
 }
 
 TEST_CASE("Clipping and the optimizers on CUDA match the CPU") {

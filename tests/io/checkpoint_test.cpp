@@ -264,19 +264,20 @@ TEST_CASE("What is not a sound checkpoint is refused, and left as it is") {
     CHECK_THROWS_WITH(resume(eventful_recipe(), data, folder.write("bad", bytes)), says(text));
     CHECK((folder.read("bad") == bytes));
   };
-  const auto rewritten = [&](const char* pointer, const Json& value, int version = 1) {
+  const auto rewritten = [&](const char* pointer, const Json& value, const char* version = "2") {
     InputFile input(folder / "run");
     Safetensors file = model_file::read_verified(input, checkpoint_file::format);
     Json description = Json::parse(file.metadata["description"]);
     description["runs"][0][Json::json_pointer(pointer)] = value;
-    model_file::seal(file, {checkpoint_file::format.name, "", version}, description);
+    model_file::seal(file, checkpoint_file::format, description);
+    file.metadata["version"] = version;
     return file.header() + file.data;
   };
   check("age,income\n39,100\n", "is not a checkpoint");
   check(saved_bytes(fit(eventful_recipe(), data)), "not a troupe checkpoint");
   check(sound.substr(0, sound.size() - 1), "cut short");
   check(sound.substr(0, sound.size() - 1) + static_cast<char>(sound.back() ^ 1), "checksum");
-  check(rewritten("/run", 1, 2), "version is 2");
+  check(rewritten("/run", 1, "3"), "version is 3");
   check(rewritten("/steps", 2), "runs.0.steps is wrong");
   check(rewritten("/epoch_rows", 1000), "the epoch has 35 rows");
   check(rewritten("/parameters/0/0/shape/1", 7), "runs.0.parameters.0.0.shape is wrong");

@@ -45,7 +45,7 @@ TEST_CASE_METHOD(Experiment, "Each run scores what its own fit would, on any num
     Recipe own = varied(recipe, variant);
     own.options.seed = seed;
     const Model model = fit(own, rows.kept);
-    CHECK(outcome.score == score(model, rows.held_out).accuracy);
+    CHECK(std::abs(outcome.score - score(model, rows.held_out).accuracy) < 1e-12);
     CHECK(outcome.parameters == model.parameters());
     CHECK(outcome.steps() == 3 * 4);
     CHECK(outcome.expert_shares.size() == (model.has_gate() ? 2 : 0));

@@ -3,7 +3,8 @@
 #include <vector>
 
 #include "support/catch.hpp"
-#include "support/gradient_check.hpp"
+#include "support/images.hpp"
+#include "troupe/gradient_check.hpp"
 
 using namespace troupe;
 using namespace troupe::test;

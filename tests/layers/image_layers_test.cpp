@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "support/catch.hpp"
-#include "support/gradient_check.hpp"
 #include "support/images.hpp"
+#include "troupe/gradient_check.hpp"
 
 namespace troupe::test::image_layers_test {
 namespace {

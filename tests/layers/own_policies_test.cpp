@@ -6,7 +6,8 @@
 #include <string_view>
 
 #include "support/catch.hpp"
-#include "support/gradient_check.hpp"
+#include "support/images.hpp"
+#include "troupe/gradient_check.hpp"
 #include "troupe/io/model_file.hpp"
 
 using namespace troupe;

@@ -37,9 +37,22 @@ inline Dataset curves(Index rows, Index features) {
 /// All the input rows of a data set, to predict on.
 inline SampleView inputs(const Dataset& data) { return data.inputs().view(); }
 
+/// By cross-entropy or squared error, from the model's finished predictions.
 inline Score score(const Model& model, const Dataset& data) {
-  Workspace workspace;
-  return troupe::score(model, data, workspace);
+  const Matrix predicted = model.predict(inputs(data));
+  Score sums;
+  for (const int row : data.rows()) {
+    const double share = data.weight(row) / data.total_weight();
+    if (data.task() == Task::regression) {
+      sums.loss +=
+          share * (predicted.row(row) - data.targets().row(row)).cast<double>().squaredNorm();
+      continue;
+    }
+    const int label = data.classes()[row];
+    sums.loss -= share * std::log(std::max(predicted(row, label), 1e-38F));
+    sums.accuracy += first_largest(&predicted(row, 0), data.outputs()) == label ? share : 0;
+  }
+  return sums;
 }
 
 template <class T>
@@ -65,6 +78,9 @@ inline Named<AnyLayer> hidden_layers(Index width) {
   layers.emplace_back("Relu", Sequential{Dense{width}, Relu{}});
   layers.emplace_back("Dropout", Sequential{Dropout{0.2F}, Dense{width}, Dropout{0.3F}, Relu{}});
   layers.emplace_back("KWinners", Sequential{Dense{width}, KWinners{0.5}});
+  layers.emplace_back(
+      "Residual",
+      Sequential{Dense{width}, Silu{}, Residual{LayerNorm{}, Dense{3}, Gelu{}, Dense{width}}});
   return layers;
 }
 
@@ -115,13 +131,19 @@ inline std::string structure(const Model& model) {
                  structure(parts.head));
 }
 
-inline std::vector<float> values(const Model& model) {
-  const ModelParts& parts = model.parts();
+inline std::vector<float> values(const Operations& operations) {
   std::vector<float> all;
-  for (const Operations* operations : {&parts.members, &parts.gate, &parts.head, &parts.units}) {
-    for (const Operation& operation : *operations) {
-      for (const Tensor& tensor : operation.tensors()) append(all, tensor.view());
-    }
+  for (const Operation& operation : operations) {
+    for (const Tensor& tensor : operation.tensors()) append(all, tensor.view());
+  }
+  return all;
+}
+
+inline std::vector<float> values(const Model& model) {
+  std::vector<float> all;
+  for (const auto& [name, list] : operation_lists) {
+    const std::vector<float> own = values(model.parts().*list);
+    all.insert(all.end(), own.begin(), own.end());
   }
   return all;
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "support/files.hpp"
+#include "support/training.hpp"
 #include "tables.hpp"
 #include "troupe/analysis/disagreement.hpp"
 #include "troupe/data/class_weights.hpp"
@@ -93,27 +94,43 @@ TEST_CASE("The encoding is learned from training rows only") {
     return std::ranges::count(training, i) > 0 ? usual(i) : i % 3 ? "1e9,c" : "NA,NA";
   };
   CHECK(encode(spoilt).encoding == data.encoding);
+  CHECK(test::values(encode(spoilt).training.input_layers()) ==
+        test::values(data.training.input_layers()));
 }
 
 TEST_CASE("A gap is filled and marked, and rows without a target are counted") {
   const Table table = table_of("x,y\n1,a\n3,b\nNA,a\n100,?\n");
   const TableData data = encode_table(table, {.target = "y"}, EncodingOptions{});
   CHECK(data.training.size() == 3);
-  CHECK(data.encoding.columns[0].number.centre == 2);
-  CHECK((encode_rows(table, data.encoding, std::array{2}) == Eigen::RowVector2f(0, 1)));
+  CHECK(data.encoding.columns[0].fill == 2);
+  CHECK((encode_rows(table, data.encoding, std::array{2}) == Eigen::RowVector2f(2, 1)));
   CHECK_THAT(all_of(data.notices), says("without a target, skipped: 1"));
 }
 
-TEST_CASE("Ramps lead away from the centre, and codes may be bits") {
-  const NumberEncoding number{.centre = 10, .below = {8, 4}, .above = {11}};
-  std::vector<float> out(3);
-  number.encode(7, out.data());
-  CHECK(out == std::vector<float>{1, 0.25F, 0});
-  out.assign(3, 0);
-  CategoryEncoding{{"a", "b", "c", "d", "e"}, true}.encode(4, out.data());
-  CHECK(out == std::vector<float>{1, 0, 1});
-  const TableEncoding wrong{.columns = {{"x", ColumnType::number, {.above = {2, 1}}}}};
-  CHECK_THROWS_WITH(check(wrong, 2), says("out of order"));
+TEST_CASE("Ramps lead away from the centre, and a word gives its place or the bits of its code") {
+  const auto inputs = [](const ColumnInputs& column, const NamedValue& cell) {
+    ModelParts parts{.task = Task::regression, .table = TableEncoding{}};
+    parts.inputs = lay_out({column}, *parts.table);
+    parts.features = parts.table->width();
+    parts.table->targets.resize(shape_after(parts.inputs, {1, parts.features}).width);
+    const Eigen::RowVectorXf outputs = Model(parts).predict_row({cell}).outputs;
+    return std::vector<float>(outputs.begin(), outputs.end());
+  };
+  const ColumnInputs number{
+      .name = "x", .centre = 10, .below = {8, 4}, .above = {11}, .marks_gaps = true};
+  CHECK(inputs(number, {"x", 7}) == std::vector<float>{1, 0.25F, 0, 0});
+  CHECK(inputs(number, {"x", "NA"}) == std::vector<float>{0, 0, 0, 1});
+  ColumnInputs word{.name = "x", .type = ColumnType::category, .keys = {"a", "b", "c", "d", "e"}};
+  CHECK(inputs(word, {"x", "b"}) == std::vector<float>{0, 1, 0, 0, 0});
+  CHECK(inputs(word, {"x", "other"}) == std::vector<float>(5));
+  word.binary = true;
+  CHECK(inputs(word, {"x", "e"}) == std::vector<float>{1, 0, 1});
+
+  // No float tells these edges apart, nor holds the others.
+  const ColumnInputs far{.name = "x", .above = {1e12, 1e12 + 1, 1e12 + 3}};
+  CHECK(distance(inputs(far, {"x", 1e12 + 1.5}), std::vector<float>{1, 1, 0.25F}) < 1e-5);
+  const ColumnInputs tiny{.name = "x", .scale = 1e-60, .limit = 3, .above = {4e-60}};
+  CHECK(distance(inputs(tiny, {"x", 4e-60}), std::vector<float>{2.4F, 1}) < 1e-5);
 }
 
 TEST_CASE("Each kind of column gets a sensible choice, and a user can overrule it") {
@@ -181,12 +198,12 @@ TEST_CASE("Large offsets, heavy tails and far outliers give sensible outputs") {
   CHECK(std::abs(at(-1e38, 1e38) - 5100) < 500);
 }
 
-TEST_CASE("A table too large for floats is held as bytes, and its model takes floats") {
+TEST_CASE("A long table gives the network fewer inputs") {
   const Table table = table_of(regions(400));
   const TableData data =
-      encode_table(table, {.target = "y"}, EncodingOptions{.bins = 16, .most_bytes = 400 * 8});
-  REQUIRE(data.training.inputs().view().bytes);
-  CHECK(data.training.features() <= 8);
+      encode_table(table, {.target = "y"}, EncodingOptions{.bins = 16, .most_values = 400 * 8});
+  CHECK(data.training.features() == 2);
+  CHECK(data.training.network_input().width <= 8);
   const Model model = with_columns(fit(quick(), data.training), data);
   CHECK(model.predict_row({{"x", 0.6}, {"region", "north"}}).label == "high");
   CHECK(model.predict_row({{"x", 0.4}, {"region", "north"}}).label == "low");

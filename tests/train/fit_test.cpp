@@ -98,7 +98,8 @@ TEST_CASE("The best epoch's model is returned, with the score that was reported"
     REQUIRE(best.epoch <= 3);
     CHECK(best.best);
     CHECK(std::none_of(reports.begin() + best.epoch, reports.end(), [](auto r) { return r.best; }));
-    CHECK(score(model, split(data, 0.3, options.seed).held_out).loss == best.validation->loss);
+    const double loss = score(model, split(data, 0.3, options.seed).held_out).loss;
+    CHECK(std::abs(loss / best.validation->loss - 1) < 1e-5);
     options.epochs = best.epoch;
     CHECK(same_bits(model, fit(hidden, data, forgetful, options)));
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "troupe/combiners/combiner.hpp"
 
 namespace troupe {
@@ -10,18 +12,28 @@ struct GatedArgmax {
   /// Weights the losses by the gate's one-hot argmax over the number of experts instead, as in the
   /// kWTA paper. The gate then has no gradient and does not learn.
   bool hard = false;
+  /// The weight of a loss for sending many rows to one expert, which would otherwise take them all:
+  /// experts * sum of (an expert's share of the batch * its mean softmax). By default 0.1.
+  std::optional<double> balance{};
 
   template <class Device>
   struct Trainable {
     bool hard;
+    float balance;
     typename AnyLayerOn<Device>::Trainable gate;
     View scores;
     View gradient;
+    View shares;
 
     void train(Pass<Device>& pass, ConstView x, ConstView f, View df) const {
       gate.forward(pass, x, pass(scores));
       pass.loss(f, df);
-      pass.device.weigh_experts(pass(scores), hard, pass.losses, df, pass(gradient));
+      const ConstView weights = pass.targets.weights;
+      if (weights.cols > 1)
+        fail("GatedArgmax", "its gate weighs the members; expected no weights by member");
+      if (balance > 0) pass.device.expert_shares(pass(scores), weights, shares);
+      pass.device.weigh_experts({pass(scores), hard, balance, shares, weights}, pass.losses, df,
+                                pass(gradient));
       gate.backward(pass, x, pass(scores), pass(gradient), View{});
     }
 
@@ -34,9 +46,15 @@ struct GatedArgmax {
   template <class Device>
   Trainable<Device> build(Builder<Device>& builder, const Members<Device>& members) const {
     builder.note({{"GatedArgmax hard", hard}});
+    const double toll = hard ? 0 : builder.setting("balance", balance, 0.1);
+    expect_not_negative("GatedArgmax", "balance", toll);
     const Shape scores{1, members.output.members};
-    return {hard, members.another(builder, scores.width), builder.batch(scores),
-            builder.batch(scores)};
+    return {.hard = hard,
+            .balance = static_cast<float>(toll),
+            .gate = members.another(builder, scores.width),
+            .scores = builder.batch(scores),
+            .gradient = builder.batch(scores),
+            .shares = builder.scratch(scores, 1)};
   }
 };
 

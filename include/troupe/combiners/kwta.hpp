@@ -51,8 +51,11 @@ struct Kwta {
     expect(delay >= 0, "Kwta", "delay", delay, "0 or more epochs");
     builder.note({{"Kwta keep", keep}, {"Kwta delay", delay}});
     const Shape one{1, members.output.width};
+    // Starting as a scaled mean makes each member's outputs scores for the classes.
+    const Uniform mean{.diagonal = 1 / std::sqrt(static_cast<float>(members.output.members))};
     return {.delay = delay,
-            .mix = Dense{one.width}.build(builder, Join::shape(members.output, {})),
+            .mix = {one, builder.weights(Join::shape(members.output, {}), one.width, mean),
+                    builder.parameter(1, one.width, {})},
             .compete = KWinners{keep}.build(builder, one),
             .logits = builder.batch(one),
             .gradient = builder.batch(one)};

@@ -26,15 +26,7 @@ struct Outcome {
   /// Why there is no result, such as that training diverged. Empty if there is one.
   std::string failure{};
 
-  std::int64_t steps() const {
-    std::int64_t earlier = 0;
-    std::int64_t latest = 0;
-    for (const EpochReport& report : epochs) {
-      if (report.epoch == 1) earlier += latest;
-      latest = report.steps;
-    }
-    return earlier + latest;
-  }
+  std::int64_t steps() const { return steps_in(epochs); }
 };
 
 struct Run {

@@ -20,10 +20,14 @@ struct Problem {
 
 /// The label value or the regression targets of each of a set's rows.
 inline MatrixOf<double> targets_of(const Dataset& data) {
-  MatrixOf<double> targets(data.size(), data.targets().cols());
-  for (Index i = 0; i < data.size(); ++i) {
-    targets.row(i) = data.targets().row(data.rows()[i]).cast<double>();
-    if (data.task() == Task::classification) targets(i, 0) = data.labels()[Index(targets(i, 0))];
+  const bool classes = data.task() == Task::classification;
+  MatrixOf<double> targets(data.size(), classes ? 1 : data.outputs());
+  for (Index i = 0; const int row : data.rows()) {
+    if (classes) {
+      targets(i++, 0) = data.labels()[data.classes()[row]];
+    } else {
+      targets.row(i++) = data.targets().row(row).cast<double>();
+    }
   }
   return targets;
 }

@@ -34,7 +34,7 @@ inline std::string key_of(const Recipe& recipe, std::uint64_t problem) {
   // A field that is added to `Recipe` does not compile until it is named here.
   const auto& [members, combiner, hidden, bagging, average_every, dropout, optimizer, options,
                input_dropout, standardise, bins, refit, cnn, standardise_image, augment] = recipe;
-  checkpoint_file::Facts facts = checkpoint_file::facts_of(options);
+  Facts facts = checkpoint_file::facts_of(options);
   const auto note = [&](const auto& policy) { checkpoint_file::add_notes(facts, policy.notes()); };
   std::visit(note, optimizer);
   if (bagging)
@@ -42,8 +42,8 @@ inline std::string key_of(const Recipe& recipe, std::uint64_t problem) {
   const Variant variant = variant_of(recipe, Task::classification);
   const Json all = Json::array(
       {facts, json_of(variant), variant.keep.value_or(0), hidden, dropout, input_dropout,
-       std::visit([](const auto& of) { return of.rate; }, optimizer), options.best, standardise,
-       bins, refit, cnn.value_or(0), standardise_image, augment.shift, augment.flip});
+       std::visit([](const auto& of) { return of.rate; }, optimizer), options.chooses_by(),
+       standardise, bins, refit, cnn.value_or(0), standardise_image, augment.shift, augment.flip});
   return message(std::hex, fingerprint(all.dump(), problem));
 }
 

@@ -15,9 +15,10 @@ namespace troupe {
 template <class Device>
 class Arena {
  public:
-  /// Weights whose update a device may fuse into their gradient come first, then parameters whose
-  /// gradient is always stored. Optimizer state and gradients repeat that layout.
-  enum Region { weights, others, scratch };
+  /// In their order: weights whose update a device may fuse into their gradient, parameters whose
+  /// gradient is always stored, those with a pace of their own, and those that do not learn.
+  /// Optimizer state and gradients repeat that layout.
+  enum Region { weights, others, paced, fixed, scratch };
 
   bool allocated() const { return memory_.has_value(); }
 
@@ -31,7 +32,7 @@ class Arena {
   /// Allocates what has been taken so far, and starts again from the beginning.
   void allocate(Device& device, int state_slots) {
     // The extra five cache lines keep a weight and its state out of the same cache set.
-    const double pitch = used_[weights] + used_[others] + 80;
+    const double pitch = used_[weights] + used_[others] + used_[paced] + used_[fixed] + 80;
     const double bytes = (pitch * (state_slots + 2) + used_[scratch]) * sizeof(float);
     if (bytes > device.capacity()) {
       fail("Trainer", "the network needs ", bytes / 1e9, " GB; the device has ",
@@ -41,9 +42,10 @@ class Arena {
     pitch_ = static_cast<Index>(pitch);
     to_gradient_ = pitch_ * (state_slots + 1);
     start_[weights] = memory_->template as<float>();
-    start_[others] = start_[weights] + static_cast<Index>(used_[weights]);
+    for (int i = others; i <= fixed; ++i)
+      start_[i] = start_[i - 1] + static_cast<Index>(used_[i - 1]);
     start_[scratch] = start_[weights] + to_gradient_ + pitch_;
-    used_[weights] = used_[others] = used_[scratch] = 0;
+    for (double& used : used_) used = 0;
   }
 
   /// Where the gradient of these values is.
@@ -60,17 +62,16 @@ class Arena {
 
   Index pitch() const { return pitch_; }
 
-  /// The parameters from the start of a region to the last of all.
-  ParameterRun run_from(Region region) const {
-    const float* end = start_[others] + static_cast<Index>(used_[others]);
-    return {start_[region], start_[region] + to_gradient_, end - start_[region], pitch_};
+  /// The parameters from the start of one region to that of another.
+  ParameterRun run(Region first, Region end) const {
+    return {start_[first], start_[first] + to_gradient_, start_[end] - start_[first], pitch_};
   }
 
  private:
   std::optional<typename Device::Memory> memory_;
   // Counted in doubles, which cannot overflow and are exact for any size that fits.
-  double used_[3] = {};
-  float* start_[3] = {};
+  double used_[scratch + 1] = {};
+  float* start_[scratch + 1] = {};
   Index pitch_ = 0;
   Index to_gradient_ = 0;
 };

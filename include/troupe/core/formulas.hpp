@@ -44,6 +44,20 @@ struct Multiply {
   }
 };
 
+struct NegativeProduct {
+  template <class V>
+  TROUPE_FORMULA V operator()(V a, V b) const {
+    return a * -b;
+  }
+};
+
+struct SquaredDifference {
+  template <class V>
+  TROUPE_FORMULA V operator()(V a, V b) const {
+    return (a - b) * (a - b);
+  }
+};
+
 struct MultiplyAdd {
   template <class V>
   TROUPE_FORMULA V operator()(V x, V factor, V offset) const {

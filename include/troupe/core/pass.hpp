@@ -1,6 +1,6 @@
 #pragma once
 
-#include "troupe/core/step.hpp"
+#include "troupe/core/objective.hpp"
 
 namespace troupe {
 
@@ -15,9 +15,8 @@ struct Pass {
   Index rows;
   /// Epochs completed before this one.
   int epoch;
-  Loss objective;
-  /// Each row's class number or regression targets, and last its weight.
-  ConstView targets;
+  const Objective& objective;
+  Targets targets;
   /// Each member's loss on each row, as `loss` leaves it. Their sum is the step's loss.
   View losses;
   /// Where `learn` sends gradients: to this optimizer or, if it is null, to their store.
@@ -32,6 +31,10 @@ struct Pass {
   /// Scores each member of `outputs` against the targets, and writes the gradient of its mean loss.
   /// A combiner calls this once.
   void loss(ConstView outputs, View gradient) {
+    if (targets.weights.cols > outputs.members) {
+      fail("Trainer",
+           "the members have row weights of their own; expected a combiner that scores each");
+    }
     if (outputs.members == 1) losses = losses.member(0);
     device.loss(objective, outputs, targets, losses, gradient);
   }
@@ -40,7 +43,8 @@ struct Pass {
   /// works out the gradient of its input.
   void learn(ConstView x, ConstView dy, const Weights& weights) const {
     if constexpr (Device::fuses_update) {
-      if (fused_update) return device.update_weights(x, dy, weights, *fused_update);
+      if (fused_update && weights.plain)
+        return device.update_weights(x, dy, weights, *fused_update);
     }
     device.weight_gradient(x, dy, weights.gradient);
   }

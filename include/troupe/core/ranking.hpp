@@ -18,8 +18,10 @@ TROUPE_FORMULA Integers rank_key(Integers bits) {
 }
 
 /// Where the largest of some values is. A tie goes to the first.
-inline Index first_largest(const float* values, Index count) {
-  return std::max_element(values, values + count) - values;
+TROUPE_FORMULA Index first_largest(const float* values, Index count) {
+  Index first = 0;
+  for (Index i = 1; i < count; ++i) first = values[first] < values[i] ? i : first;
+  return first;
 }
 
 /// How many of `width` values a fraction keeps: max(1, floor(keep * width)).

@@ -14,4 +14,10 @@ std::string shortest_text(Number value) {
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
 }
 
+/// The same, but a double that a float can hold is shown as that: 0.1F is 0.1.
+inline std::string exactly(double value) {
+  const auto single = static_cast<float>(value);
+  return double{single} == value ? shortest_text(single) : shortest_text(value);
+}
+
 }  // namespace troupe

@@ -14,13 +14,6 @@ constexpr const char* name_of(Task task) {
   return task == Task::regression ? "regression" : "classification";
 }
 
-/// Softmax cross-entropy, or squared error summed over the outputs.
-struct Loss {
-  Task task = Task::classification;
-  /// The share of a label's probability that is spread evenly over all classes.
-  float smoothing = 0;
-};
-
 /// Input rows, as floats or as bytes: one of the two views is empty.
 struct SampleView {
   ConstView floats{};
@@ -35,6 +28,20 @@ struct Tick {
   /// Steps completed before this one.
   std::int64_t step = 0;
   float rate = 0;
+  /// A factor on the optimizer's weight decay.
+  float decay = 1;
+};
+
+/// How a mixture's gate weighs its experts on a batch.
+struct Gating {
+  ConstView scores;
+  /// By one-hot argmax over the number of experts, which has no gradient, and not by softmax.
+  bool hard;
+  /// An expert's loss on a row grows by this, times the number of experts, its place in `shares`,
+  /// and the row's place in `weights`.
+  float balance;
+  ConstView shares;
+  ConstView weights;
 };
 
 /// The losses of an epoch so far.
@@ -57,6 +64,8 @@ struct Weights {
   Panels gradient{};
   /// As in `ParameterRun`.
   Index pitch = 0;
+  /// Whether they learn at the optimizer's own pace, so that their update may be fused.
+  bool plain = true;
 };
 
 /// A run of the parameter allocation, padding included; its start and size are multiples of 16. An
@@ -66,6 +75,18 @@ struct ParameterRun {
   float* gradients = nullptr;
   Index size = 0;
   Index pitch = 0;
+};
+
+/// A parameter that learns at a pace of its own.
+struct PacedParameter {
+  Parameter parameter;
+  Index pitch;
+  /// For each member, a row of its factors on the rate and on the decay.
+  ConstView factors;
+
+  TROUPE_FORMULA Tick tick_of(Index member, Tick tick) const {
+    return {tick.step, tick.rate * factors(0, member, 0), factors(0, member, 1)};
+  }
 };
 
 /// What an optimizer remembers about each weight. It starts at zero.

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "troupe/core/error.hpp"
 
@@ -40,6 +41,15 @@ std::string joined(const Values& values, std::string_view separator, const Show&
 template <class Values>
 std::string joined(const Values& values, std::string_view separator) {
   return joined(values, separator, [](const auto& value) { return message(value); });
+}
+
+inline std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t from = 0, to = 0; to != std::string_view::npos; from = to + 1) {
+    to = text.find(separator, from);
+    parts.push_back(text.substr(from, to - from));
+  }
+  return parts;
 }
 
 /// Removes the first character from text that is not empty. It is nothing if the bytes are not

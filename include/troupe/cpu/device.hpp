@@ -57,8 +57,7 @@ class Cpu {
   // Training runs
 
   /// Takes the training data, which stays valid on the host. Inputs are multiplied by `scale`.
-  /// A row of `targets` is the number of its class or its regression values, then its weight.
-  void load(SampleView inputs, float scale, ConstView targets) {
+  void load(SampleView inputs, float scale, const Targets& targets) {
     inputs_ = inputs, scale_ = scale, targets_ = targets;
   }
 
@@ -92,9 +91,15 @@ class Cpu {
   Tally finish_epoch() { return tally_; }
 
   /// Writes the step's inputs and targets.
-  void gather(View x, View targets) {
+  void gather(View x, const BatchTargets& targets) {
     batch_.gather(team_, inputs_, order_, scale_, x);
-    cpu::gather(team_, targets_, order_, 1, targets);
+    if (targets.values) cpu::gather(team_, targets_.values, order_, 1, targets.values);
+    for (Index r = 0; r < x.rows; ++r) {
+      if (targets.classes) targets.classes(0, r, 0) = targets_.classes(0, order_[r], 0);
+      for (Index m = 0; m < targets.weights.cols; ++m) {
+        targets.weights(0, r, m) = targets_.weights(0, order_[r], m);
+      }
+    }
   }
 
   /// Adds all of `losses` to the tally.
@@ -119,6 +124,16 @@ class Cpu {
   /// Applies stored gradients.
   void update(ParameterRun run, const Update& rule) {
     cpu::update(team_, run, rule(tick_, run.pitch));
+  }
+
+  void update(const PacedParameter& paced, const Update& rule) {
+    const View values = paced.parameter.value;
+    team_.split({values.members, values.size()}, [&](cpu::Share share) {
+      for (Index m = share.begin; m < share.end; ++m) {
+        rule(paced.tick_of(m, tick_), paced.pitch)
+            .apply_within(values.member(m), paced.parameter.gradient.member(m));
+      }
+    });
   }
 
   /// Scales stored gradients down, if need be, to a Euclidean norm of `limit`.
@@ -261,18 +276,31 @@ class Cpu {
 
   /// Each member's loss on each row, times the row's weight, and the gradient of their mean over
   /// rows.
-  void loss(Loss objective, ConstView outputs, ConstView targets, View losses, View gradient) {
-    if (objective.task == Task::regression) {
-      return cpu::squared_error(team_, outputs, targets, losses, gradient);
+  void loss(const Objective& objective, ConstView outputs, const Targets& targets, View losses,
+            View gradient) {
+    objective.on_cpu(*this, outputs, targets, losses, gradient);
+  }
+
+  /// What that runs. Only the CPU has this.
+  template <Task task, class Formula>
+  void loss_by(const Formula& formula, ConstView outputs, const Targets& targets, View losses,
+               View gradient) {
+    if constexpr (task == Task::classification) {
+      cpu::class_loss(team_, formula, outputs, targets, losses, gradient);
+    } else {
+      cpu::value_loss(team_, formula, outputs, targets, losses, gradient);
     }
-    cpu::cross_entropy(team_, objective.smoothing, outputs, targets, losses, gradient);
+  }
+
+  /// For each expert, the share of the rows' weight on which its score is the highest.
+  static void expert_shares(ConstView scores, ConstView weights, View shares) {
+    cpu::expert_shares(scores, weights, shares);
   }
 
   /// Multiplies each expert's `losses` and `df` by its weight on that row, and writes the gradient
-  /// of the scores. The weights are softmax(scores) or, if `hard`, one-hot argmax over the number
-  /// of experts, which has no gradient.
-  void weigh_experts(ConstView scores, bool hard, View losses, View df, View gradient) {
-    cpu::weigh_experts(team_, scores, hard, losses, df, gradient);
+  /// of the scores.
+  void weigh_experts(const Gating& gating, View losses, View df, View gradient) {
+    cpu::weigh_experts(team_, gating, losses, df, gradient);
   }
 
   // Prediction
@@ -287,7 +315,7 @@ class Cpu {
   Buffer convolution_memory_;
   SampleView inputs_;
   float scale_ = 1;
-  ConstView targets_;
+  Targets targets_;
   std::span<const int> order_;
   Tick tick_;
   Tally tally_;

@@ -1,55 +1,57 @@
 #pragma once
 
-// Softmax, and the losses with their gradients.
+// Softmax, and losses with their gradients.
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "troupe/core/formula/slope.hpp"
+#include "troupe/core/objective.hpp"
 #include "troupe/core/ranking.hpp"
-#include "troupe/core/step.hpp"
 #include "troupe/cpu/team.hpp"
 
 namespace troupe::cpu {
 
-/// What a row's softmax is worked out from: its largest value, and the sum of exp(value - largest).
-struct Normaliser {
-  float largest;
-  float sum;
-};
-
-/// Writes `finish(probabilities, first column)` for each vector of a row's softmax.
-template <class Finish>
-TROUPE_INLINE Normaliser softmax_row(const float* x, Index width, float* y, const Finish& finish) {
-  using simd::Floats;
-  const auto lane = simd::iota();
-  Floats top = simd::all(x[0]);
-  simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-    const Floats value = simd::load(x + c, count);
-    top = ((lane < static_cast<int>(count)) & (value > top)) ? value : top;
-  });
-  const float largest = simd::max(top);
-
-  // The last vector stays in a register: reading back a partial store would stall.
-  Floats sums{};
-  Floats last{};
-  simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-    const Floats power = simd::exp(simd::load(x + c, count) - largest);
-    last = lane < static_cast<int>(count) ? power : Floats{};
-    sums += last;
-    if (count == simd::lanes) simd::store(y + c, last);
-  });
-  const float sum = simd::sum(sums);
-
-  simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-    const Floats share = (count == simd::lanes ? simd::load(y + c) : last) / sum;
-    simd::store(y + c, finish(share, c), count);
-  });
-  return {largest, sum};
+/// The first `count` lanes, and zeros.
+TROUPE_INLINE simd::Floats first_lanes(simd::Floats values, Index count) {
+  return simd::iota() < static_cast<int>(count) ? values : simd::Floats{};
 }
 
+/// A row's softmax. It keeps exp(value - largest) in `room`, which is as wide as the row.
+struct RowSoftmax {
+  const float* room;
+  float largest;
+  float sum;
+  /// The last vector stays in a register: reading back a partial store would stall.
+  simd::Floats last{};
+
+  TROUPE_INLINE RowSoftmax(const float* x, Index width, float* powers) : room(powers) {
+    using simd::Floats;
+    Floats top = simd::all(x[0]);
+    simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+      const Floats value = simd::load(x + c, count);
+      top = ((simd::iota() < static_cast<int>(count)) & (value > top)) ? value : top;
+    });
+    largest = simd::max(top);
+    Floats sums{};
+    simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+      sums += last = first_lanes(simd::exp(simd::load(x + c, count) - largest), count);
+      if (count == simd::lanes) simd::store(powers + c, last);
+    });
+    sum = simd::sum(sums);
+  }
+
+  /// The probabilities from column `c`.
+  TROUPE_INLINE simd::Floats operator()(Index c, Index count) const {
+    return (count == simd::lanes ? simd::load(room + c) : last) / sum;
+  }
+};
+
 inline void softmax_row(const float* x, Index width, float* y) {
-  softmax_row(x, width, y, [](simd::Floats share, Index) { return share; });
+  const RowSoftmax share(x, width, y);
+  simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+    simd::store(y + c, share(c, count), count);
+  });
 }
 
 inline constexpr Index softmax_cost = 60;
@@ -59,62 +61,103 @@ inline void softmax(Team& team, ConstView x, View y) {
                     [&](Index m, Index r) { softmax_row(x.row(m, r), x.cols, y.row(m, r)); });
 }
 
-inline void cross_entropy(Team& team, float smoothing, ConstView logits, ConstView targets,
-                          View losses, View gradient) {
-  const float other = smoothing / static_cast<float>(logits.cols);
+template <class Formula>
+TROUPE_INLINE Sloped<simd::Floats> loss_at(const Formula& formula, simd::Floats output,
+                                           simd::Floats target) {
+  using Lane = Term<simd::Floats>;
+  return with_slope(formula, Lane::of(output), Lane(1), Lane::of(target));
+}
+
+template <class Formula>
+void class_loss(Team& team, const Formula& formula, ConstView logits, const Targets& targets,
+                View losses, View gradient) {
+  using simd::Floats;
+  const Index width = logits.cols;
+  const float kept = 1 - targets.smoothing;
+  const float spread = targets.smoothing / static_cast<float>(width);
   team.for_each_row(logits, softmax_cost, [&](Index m, Index r) {
     const float* row = logits.row(m, r);
-    const auto label = static_cast<int>(targets(0, r, 0));
-    const float weight = targets(0, r, 1);
-    const float scale = weight / static_cast<float>(logits.rows);
-    const auto [largest, sum] =
-        softmax_row(row, logits.cols, gradient.row(m, r), [&](simd::Floats share, Index c) {
-          const auto is_label = simd::iota() == label - static_cast<int>(c);
-          return (share - (is_label ? simd::all(1 - smoothing + other) : simd::all(other))) * scale;
-        });
-    float expected = (1 - smoothing) * (row[label] - largest);
-    for (Index c = 0; smoothing > 0 && c < logits.cols; ++c) expected += other * (row[c] - largest);
-    losses(m, r, 0) = weight * (std::log(sum) - expected);
-  });
-}
-
-inline void squared_error(Team& team, ConstView outputs, ConstView targets, View losses,
-                          View gradient) {
-  team.for_each_row(outputs, 8, [&](Index m, Index r) {
-    const float weight = targets(0, r, outputs.cols);
-    const float scale = 2 * weight / static_cast<float>(outputs.rows);
-    simd::Floats squares{};
-    simd::for_each_vector(outputs.cols, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-      const auto error =
-          simd::load(&outputs(m, r, c), count) - simd::load(&targets(0, r, c), count);
-      squares += error * error;
-      simd::store(&gradient(m, r, c), error * scale, count);
+    const RowSoftmax share(row, width, gradient.row(m, r));
+    const float log_sum = std::log(share.sum);
+    const auto at = [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+      const Floats truth =
+          targets.classes
+              ? (simd::iota() == targets.classes(0, r, 0) - static_cast<int>(c) ? simd::all(1)
+                                                                                : Floats{})
+              : simd::load(&targets.values(0, r, c), count);
+      return loss_at(formula, simd::load(row + c, count) - share.largest - log_sum,
+                     truth * kept + spread);
+    };
+    Floats loss{};
+    Floats slopes{};
+    simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+      const Sloped<Floats> terms = at(c, count);
+      loss += first_lanes(terms.value.value, count);
+      slopes += first_lanes(terms.slope.value, count);
     });
-    losses(m, r, 0) = weight * simd::sum(squares);
+    // Every log-probability falls with each logit, by that one's probability.
+    const float slope = simd::sum(slopes);
+    const float weight = targets.weight(m, r);
+    const float scale = weight / static_cast<float>(logits.rows);
+    simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+      const Floats own = at(c, count).slope.value;
+      simd::store(&gradient(m, r, c), (own - share(c, count) * slope) * scale, count);
+    });
+    losses(m, r, 0) = weight * simd::sum(loss);
   });
 }
 
-inline void weigh_experts(Team& team, ConstView scores, bool hard, View losses, View df,
-                          View gradient) {
-  const Index experts = scores.cols;
+template <class Formula>
+void value_loss(Team& team, const Formula& formula, ConstView outputs, const Targets& targets,
+                View losses, View gradient) {
+  team.for_each_row(outputs, 8, [&](Index m, Index r) {
+    const float weight = targets.weight(m, r);
+    const float scale = weight / static_cast<float>(outputs.rows);
+    simd::Floats loss{};
+    simd::for_each_vector(outputs.cols, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+      const auto terms = loss_at(formula, simd::load(&outputs(m, r, c), count),
+                                 simd::load(&targets.values(0, r, c), count));
+      loss += first_lanes(terms.value.value, count);
+      simd::store(&gradient(m, r, c), terms.slope.value * scale, count);
+    });
+    losses(m, r, 0) = weight * simd::sum(loss);
+  });
+}
+
+inline void expert_shares(ConstView scores, ConstView weights, View shares) {
+  float* share = shares.data;
+  std::fill_n(share, scores.cols, 0.0F);
+  float total = 0;
+  for (Index r = 0; r < scores.rows; ++r) {
+    share[first_largest(scores.row(0, r), scores.cols)] += weights(0, r, 0);
+    total += weights(0, r, 0);
+  }
+  for (Index m = 0; m < scores.cols && total > 0; ++m) share[m] /= total;
+}
+
+inline void weigh_experts(Team& team, const Gating& gate, View losses, View df, View gradient) {
+  const Index experts = gate.scores.cols;
   const Index cost = softmax_cost + experts * divide_up(df.cols, simd::lanes);
-  team.for_each_row(scores, cost, [&](Index, Index r) {
-    const float* score = scores.row(0, r);
+  team.for_each_row(gate.scores, cost, [&](Index, Index r) {
+    const float* score = gate.scores.row(0, r);
     float* weight = gradient.row(0, r);
-    if (hard) {
+    if (gate.hard) {
       std::fill_n(weight, experts, 0.0F);
       weight[first_largest(score, experts)] = 1 / static_cast<float>(experts);
     } else {
       softmax_row(score, experts, weight);
     }
+    const float toll = gate.balance * static_cast<float>(experts) * gate.weights(0, r, 0);
     float mixed = 0;
-    for (Index m = 0; m < experts; ++m) mixed += weight[m] * losses(m, r, 0);
+    for (Index m = 0; m < experts; ++m) {
+      mixed += weight[m] * (losses(m, r, 0) += toll * gate.shares(0, 0, m));
+    }
     for (Index m = 0; m < experts; ++m) {
       const float share = weight[m];
       simd::for_each_vector(df.cols, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
         simd::store(&df(m, r, c), simd::load(&df(m, r, c), count) * share, count);
       });
-      weight[m] = hard ? 0 : share * (losses(m, r, 0) - mixed) / static_cast<float>(scores.rows);
+      weight[m] = gate.hard ? 0 : share * (losses(m, r, 0) - mixed) / static_cast<float>(df.rows);
       losses(m, r, 0) *= share;
     }
   });

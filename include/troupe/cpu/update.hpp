@@ -30,6 +30,16 @@ struct ApplyRule {
     simd::unrolled<Slots>(
         [&](int s) TROUPE_INLINE_LAMBDA { simd::store(at + (s + 1) * pitch, state[s]); });
   }
+
+  /// The same for only `count` of them.
+  void some(float* at, const float* gradient, Index count) const {
+    simd::Floats weight = simd::load(at, count);
+    State<simd::Floats, Slots> state;
+    for (int s = 0; s < Slots; ++s) state[s] = simd::load(at + (s + 1) * pitch, count);
+    rule(weight, simd::load(gradient, count), state);
+    simd::store(at, weight, count);
+    for (int s = 0; s < Slots; ++s) simd::store(at + (s + 1) * pitch, state[s], count);
+  }
 };
 
 /// An optimizer's formula for one step, compiled into the kernels that apply it. They are called
@@ -45,6 +55,7 @@ class StepRule {
         "troupe: what an optimizer's `at` returns must be a plain value of 120 bytes or less.");
     new (stored_) Apply{optimizer.at(tick), pitch};
     on_values_ = on_values<Apply>;
+    on_part_ = on_part<Apply>;
     kernel_ = block_kernel<Apply>;
   }
 
@@ -58,6 +69,11 @@ class StepRule {
   /// For a gradient in memory.
   void operator()(View weights, ConstView gradient) const {
     on_values_(stored_, weights, gradient);
+  }
+
+  /// The same for a member's matrix, whose rows may end where another member's begin.
+  void apply_within(View weights, ConstView gradient) const {
+    on_part_(stored_, weights, gradient);
   }
 
   /// For the gradient that a block of a product leaves in registers. Its `c` is the weights.
@@ -76,10 +92,21 @@ class StepRule {
     }
   }
 
+  template <class Apply>
+  static void on_part(const void* stored, View weights, ConstView gradient) {
+    const Index whole = weights.cols / simd::lanes * simd::lanes;
+    on_values<Apply>(stored, weights.middle_cols(0, whole), gradient);
+    for (Index row = 0; row < weights.rows && whole < weights.cols; ++row) {
+      static_cast<const Apply*>(stored)->some(&weights(0, row, whole), &gradient(0, row, whole),
+                                              weights.cols - whole);
+    }
+  }
+
   Index pitch_;
   Index slots_;
   alignas(16) std::byte stored_[128];
   void (*on_values_)(const void*, View, ConstView);
+  void (*on_part_)(const void*, View, ConstView);
   BlockKernel (*kernel_)(Tile, Index);
 };
 

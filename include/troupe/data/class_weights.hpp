@@ -14,9 +14,9 @@ inline Dataset weigh_classes(const Dataset& data, const std::vector<double>& wei
     fail("weigh_classes", "there are ", weights.size(), " weights; expected ", data.outputs());
   }
   for (const double weight : weights) expect_not_negative("weigh_classes", "a weight", weight);
-  Eigen::VectorXf rows(data.targets().rows());
+  Eigen::VectorXf rows(std::ssize(data.classes()));
   for (int row = 0; row < rows.size(); ++row) {
-    const double weight = weights[static_cast<std::size_t>(data.targets()(row, 0))];
+    const double weight = weights[data.classes()[row]];
     rows[row] = static_cast<float>(weight * data.weight(row));
   }
   return data.weighted(std::move(rows));
@@ -27,7 +27,7 @@ inline Dataset balance_classes(const Dataset& data) {
   if (data.task() != Task::classification) fail("balance_classes", "a regression has no classes");
   std::vector<double> weights(data.labels().size());
   for (const int row : data.rows()) {
-    weights[static_cast<std::size_t>(data.targets()(row, 0))] += data.weight(row);
+    weights[data.classes()[row]] += data.weight(row);
   }
   const double share = data.total_weight() / static_cast<double>(weights.size());
   for (double& weight : weights) weight = weight > 0 ? share / weight : 1;

@@ -8,6 +8,7 @@
 #include "troupe/core/matrix.hpp"
 #include "troupe/core/step.hpp"
 #include "troupe/cpu/simd.hpp"
+#include "troupe/data/in_memory.hpp"
 
 namespace troupe {
 
@@ -32,6 +33,15 @@ class Samples {
       view_.floats = view_of(converted_);
     }
   }
+
+  /// One sample.
+  template <NumberList List>
+  Samples(const List& row)  // NOLINT(google-explicit-constructor)
+      : Samples(as_rows(std::data(row), 1, std::ssize(row))) {}
+
+  template <RowList Rows>
+  Samples(const Rows& rows)  // NOLINT(google-explicit-constructor)
+      : converted_(matrix_of(rows)), view_{.floats = view_of(converted_)} {}
 
   Samples(const Samples&) = delete;
   Samples& operator=(const Samples&) = delete;

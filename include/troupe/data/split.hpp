@@ -17,7 +17,7 @@ inline std::vector<std::vector<int>> rows_by_class(const Dataset& data, Stream s
   std::vector<int> rows = data.rows();
   shuffle(std::span(rows), stream);
   for (const int row : rows) {
-    groups[classes ? static_cast<std::size_t>(data.targets()(row, 0)) : 0].push_back(row);
+    groups[classes ? data.classes()[row] : 0].push_back(row);
   }
   return groups;
 }

@@ -30,7 +30,7 @@ class Names {
 
 struct PlacedColumn {
   const ColumnEncoding* column;
-  /// The first of the network's inputs that it fills.
+  /// The first of the sample's values that it fills.
   Index first;
 };
 
@@ -47,21 +47,6 @@ inline std::vector<PlacedColumn> placed_columns(const TableEncoding& table) {
   return columns;
 }
 
-/// An input that rises from 0 at one number to 1 at another.
-struct Ramp {
-  double from;
-  double to;
-};
-
-inline std::vector<Ramp> ramps(const NumberEncoding& number) {
-  std::vector<Ramp> all;
-  for (const auto* edges : {&number.below, &number.above}) {
-    double from = number.centre;
-    for (const double to : *edges) all.push_back({std::exchange(from, to), to});
-  }
-  return all;
-}
-
 /// The numbers that stand for a missing one, such as -999.
 inline std::vector<double> missing_numbers(const Spelling& spelling) {
   std::vector<double> numbers;
@@ -71,19 +56,18 @@ inline std::vector<double> missing_numbers(const Spelling& spelling) {
   return numbers;
 }
 
-/// The usual ways to write a column's words and its missing cells, each with its place in `keys`.
+/// The usual ways to write a column's words and its missing cells, each with its code.
 /// They have no outer spaces, and are in lower case unless the spelling is exact. An export looks
 /// cells up here, and so needs no parser for numbers.
-inline std::map<std::string, Index> spellings(const CategoryEncoding& category,
+inline std::map<std::string, Index> spellings(const ColumnEncoding& column,
                                               const Spelling& spelling) {
   constexpr std::size_t longest_code = 10;
-  std::map<std::string, Index> places;
+  std::map<std::string, Index> codes;
   const auto offer = [&](std::string text) {
     if (!spelling.exact) std::ranges::transform(text, text.begin(), cells::lower);
-    const Index place = category.place(spelling.key(text));
-    if (place >= 0) places.emplace(cells::trim(text), place);
+    if (const Index code = column.code(spelling.key(text))) codes.emplace(cells::trim(text), code);
   };
-  for (const auto* words : {&category.keys, &spelling.missing}) {
+  for (const auto* words : {&column.keys, &spelling.missing}) {
     for (std::string word : *words) {
       for (const char* ending : {"", ".", ".0"}) offer(word + ending);
       // Codes such as 007 have lost their zeros.
@@ -91,7 +75,7 @@ inline std::map<std::string, Index> spellings(const CategoryEncoding& category,
       while (word.size() < longest_code) offer(word.insert(0, 1, '0'));
     }
   }
-  return places;
+  return codes;
 }
 
 }  // namespace troupe::exporting

@@ -177,25 +177,9 @@ inline bool is_gap(double value) {
   return bits << 1 >> 53 == 0x7ff;
 }
 
-inline double clamp(double x, double least, double most) {
-  return x < least ? least : x > most ? most : x;
-}
-
-// (x - centre) / scale, bent so that it stays within the limit.
-inline float soft_clip(double x, double centre, double scale, double limit) {
-  const double z = clamp((x - centre) / scale / limit, -1e9, 1e9);
-  return static_cast<float>(limit * z / std::sqrt(1 + z * z));
-}
-
-struct Ramp {
-  double from, to;
-};
-
-template <std::size_t Count>
-void climb(double x, const Ramp (&ramps)[Count], float* y) {
-  for (const Ramp& ramp : ramps) {
-    *y++ = static_cast<float>(clamp((x - ramp.from) / (ramp.to - ramp.from), 0, 1));
-  }
+inline float measure(double x, double origin, double unit) {
+  const double z = (x - origin) / unit;
+  return static_cast<float>(z < -1e30 ? -1e30 : z > 1e30 ? 1e30 : z);
 }
 )";
 
@@ -232,14 +216,6 @@ int code_of(std::string_view text, const Word (&words)[Count], bool any_case) {
   }
   const std::string_view found = words[low].text;
   return is_before(text, found, any_case) || is_before(found, text, any_case) ? 0 : words[low].code;
-}
-
-inline void one_hot(int code, int count, float* y) {
-  for (int i = 0; i < count; ++i) y[i] = code == i + 1 ? 1 : 0;
-}
-
-inline void binary(int code, int count, float* y) {
-  for (int i = 0; i < count; ++i) y[i] = static_cast<float>(code >> i & 1);
 }
 )";
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A table's encoding as C++: see `NumberEncoding` and `CategoryEncoding`.
+// A table's encoding as C++: see `ColumnEncoding`.
 
 #include <string>
 
@@ -9,8 +9,8 @@
 
 namespace troupe::exporting {
 
-/// The statements that write a column's inputs, from `first` on, for the number in `cell`.
-inline std::string encode_number(HeaderDetail& detail, const NumberEncoding& number,
+/// The statements that write a column's values, from `first` on, for the number in `cell`.
+inline std::string encode_number(HeaderDetail& detail, const ColumnEncoding& column,
                                  const Spelling& spelling, const std::string& cell, Index first) {
   detail.need({kernels::numbers});
   std::string gap = message("detail::is_gap(", cell, ')');
@@ -18,40 +18,26 @@ inline std::string encode_number(HeaderDetail& detail, const NumberEncoding& num
     gap += message(" || ", cell, " == ", literal(marker));
   }
   std::string text = message("  {\n    const bool gap = ", gap, ";\n");
-  const auto climbs = ramps(number);
-  if (number.scale != 0 || !climbs.empty()) {
-    text += message("    const double x = gap ? ", literal(number.centre), " : ", cell, ";\n");
+  for (const auto [origin, unit] : column.measures) {
+    text += message("    input[", first++, "] = detail::measure(gap ? ", literal(column.fill),
+                    " : ", cell, ", ", literal(origin), ", ", literal(unit), ");\n");
   }
-  if (number.scale != 0) {
-    text += message("    input[", first++, "] = detail::soft_clip(x, ", literal(number.centre),
-                    ", ", literal(number.scale), ", ", literal(number.limit), ");\n");
-  }
-  if (!climbs.empty()) {
-    const std::string list =
-        detail.define("Ramp", "ramps", "[]", braced(climbs, [](Ramp ramp) {
-                        return message('{', literal(ramp.from), ", ", literal(ramp.to), '}');
-                      }));
-    text += message("    detail::climb(x, ", list, ", input + ", first, ");\n");
-  }
-  if (number.marks_gaps) {
-    text += message("    input[", first + std::ssize(climbs), "] = gap ? 1 : 0;\n");
-  }
+  if (column.marks_gaps) text += message("    input[", first, "] = gap ? 1 : 0;\n");
   return text + "  }\n";
 }
 
 /// The same for a word.
-inline std::string encode_word(HeaderDetail& detail, const CategoryEncoding& category,
+inline std::string encode_word(HeaderDetail& detail, const ColumnEncoding& column,
                                const Spelling& spelling, const std::string& cell, Index first) {
   detail.need({kernels::words});
   const auto show = [](const auto& entry) {
-    const auto& [word, place] = entry;
-    return message("{{", literal(word), ", ", word.size(), "}, ", place + 1, '}');
+    const auto& [word, code] = entry;
+    return message("{{", literal(word), ", ", word.size(), "}, ", code, '}');
   };
   const std::string list =
-      detail.define("Word", "words", "[]", braced(spellings(category, spelling), show));
-  return message("  detail::", category.binary ? "binary" : "one_hot", "(detail::code_of(", cell,
-                 ", ", list, ", ", truth(!spelling.exact), "), ", category.width(), ", input + ",
-                 first, ");\n");
+      detail.define("Word", "words", "[]", braced(spellings(column, spelling), show));
+  return message("  input[", first, "] = static_cast<float>(detail::code_of(", cell, ", ", list,
+                 ", ", truth(!spelling.exact), "));\n");
 }
 
 /// `Row`, and the `predict` that takes one.
@@ -68,8 +54,8 @@ inline std::string row_interface(HeaderDetail& detail, const TableEncoding& tabl
                       column->type == ColumnType::date ? ", in days since 1970\n" : "\n");
     if (column->width() == 0) continue;
     const std::string cell = "row." + field;
-    statements += words ? encode_word(detail, column->category, table.spelling, cell, first)
-                        : encode_number(detail, column->number, table.spelling, cell, first);
+    statements += words ? encode_word(detail, *column, table.spelling, cell, first)
+                        : encode_number(detail, *column, table.spelling, cell, first);
   }
   return message(R"(
 // A row of the table. A cell that is left as it is counts as missing.
@@ -77,7 +63,7 @@ struct Row {
 )",
                  fields, R"(};
 
-// Writes the input_count values that the network takes for a row.
+// Writes the input_count numbers and category codes that stand for a row.
 inline void encode(const Row& row, float* input) {
 )",
                  statements, R"(}

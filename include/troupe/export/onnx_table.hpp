@@ -1,6 +1,6 @@
 #pragma once
 
-// A table's encoding as ONNX nodes: see `NumberEncoding` and `CategoryEncoding`.
+// A table's encoding as ONNX nodes: see `ColumnEncoding`.
 
 #include <limits>
 #include <map>
@@ -25,7 +25,10 @@ class OnnxTable {
       if (column->width() > 0) (words ? categories : numbers_).push_back({name, column, first});
     }
     if (!numbers_.empty()) add_numbers();
-    for (const Input& input : categories) add_category(input);
+    for (Input& input : categories) {
+      assign(input);
+      add_block(graph_.reshape(code_of(input.name, *input.column), {-1, 1}));
+    }
   }
 
   std::string samples() const { return graph_.pick_columns(graph_.concat(blocks_, 1), order_); }
@@ -34,7 +37,7 @@ class OnnxTable {
   struct Input {
     std::string name;
     const ColumnEncoding* column;
-    /// The next of the network's inputs that it fills.
+    /// The next of the sample's values that it fills.
     Index next;
   };
 
@@ -45,22 +48,13 @@ class OnnxTable {
     blocks_.push_back(graph_("Cast", {values}, {{"to", static_cast<int>(OnnxType::float32)}}));
   }
 
-  std::string clip(const std::string& x, double least, double most) {
-    return graph_("Clip", {x, graph_.scalar(least), graph_.scalar(most)});
-  }
-
-  std::string measure(const std::string& x, const std::vector<double>& origins,
-                      const std::vector<double>& units) {
-    return graph_("Div", {graph_("Sub", {x, graph_.list(origins)}), graph_.list(units)});
-  }
-
   void add_numbers() {
     Texts columns;
-    std::vector<double> centres;
+    std::vector<double> fills;
     const std::string axis = graph_.list({1});
     for (const Input& input : numbers_) {
       columns.push_back(graph_("Unsqueeze", {input.name, axis}));
-      centres.push_back(input.column->number.centre);
+      fills.push_back(input.column->fill);
     }
     const std::string x = graph_.concat(columns, 1);
     const std::string infinity = graph_.scalar(std::numeric_limits<double>::infinity());
@@ -68,80 +62,48 @@ class OnnxTable {
     for (const double marker : missing_numbers(spelling_)) {
       gaps = graph_("Or", {gaps, graph_("Equal", {x, graph_.scalar(marker)})});
     }
-    const std::string filled = graph_("Where", {gaps, graph_.list(centres), x});
-    add_scaled(filled);
-    add_ramps(filled);
+    add_measures(graph_("Where", {gaps, graph_.list(fills), x}));
     add_marks(gaps);
   }
 
-  void add_scaled(const std::string& x) {
+  void add_measures(const std::string& x) {
     Integers sources;
-    std::vector<double> centres, units, limits;
+    std::vector<double> origins, units;
     for (Index i = 0; i < std::ssize(numbers_); ++i) {
-      const NumberEncoding& number = numbers_[i].column->number;
-      if (number.scale == 0) continue;
-      assign(numbers_[i]);
-      sources.push_back(i);
-      centres.push_back(number.centre);
-      units.push_back(number.scale * number.limit);
-      limits.push_back(number.limit);
-    }
-    if (sources.empty()) return;
-    const std::string z = clip(measure(graph_.pick_columns(x, sources), centres, units), -1e9, 1e9);
-    const std::string square = graph_("Mul", {z, z});
-    const std::string root = graph_("Sqrt", {graph_("Add", {square, graph_.scalar(1.0)})});
-    add_block(graph_("Div", {graph_("Mul", {z, graph_.list(limits)}), root}));
-  }
-
-  void add_ramps(const std::string& x) {
-    Integers sources;
-    std::vector<double> starts, lengths;
-    for (Index i = 0; i < std::ssize(numbers_); ++i) {
-      for (const Ramp ramp : ramps(numbers_[i].column->number)) {
+      for (const auto [origin, unit] : numbers_[i].column->measures) {
         assign(numbers_[i]);
         sources.push_back(i);
-        starts.push_back(ramp.from);
-        lengths.push_back(ramp.to - ramp.from);
+        origins.push_back(origin);
+        units.push_back(unit);
       }
     }
     if (sources.empty()) return;
-    add_block(clip(measure(graph_.pick_columns(x, sources), starts, lengths), 0, 1));
+    const std::string moved =
+        graph_("Sub", {graph_.pick_columns(x, sources), graph_.list(origins)});
+    add_block(
+        graph_("Clip", {graph_("Div", {moved, graph_.list(units)}),
+                        graph_.scalar(-Measure::farthest), graph_.scalar(Measure::farthest)}));
   }
 
   void add_marks(const std::string& gaps) {
     Integers sources;
     for (Index i = 0; i < std::ssize(numbers_); ++i) {
-      if (!numbers_[i].column->number.marks_gaps) continue;
+      if (!numbers_[i].column->marks_gaps) continue;
       assign(numbers_[i]);
       sources.push_back(i);
     }
     if (!sources.empty()) add_block(graph_.pick_columns(gaps, sources));
   }
 
-  void add_category(Input input) {
-    const CategoryEncoding& category = input.column->category;
-    const Index width = category.width();
-    const std::string code = graph_.reshape(code_of(input.name, category), {-1, 1});
-    Integers steps;
-    for (Index i = 0; i < width; ++i) {
-      steps.push_back(category.binary ? Index{1} << i : i + 1);
-      assign(input);
-    }
-    const std::string result =
-        graph_(category.binary ? "Div" : "Equal", {code, graph_.list(steps)});
-    add_block(category.binary ? graph_("Mod", {result, graph_.list({2})}) : result);
-  }
-
-  /// Each word's place in `keys` plus 1, or 0 for an unknown one.
-  std::string code_of(std::string text, const CategoryEncoding& category) {
+  std::string code_of(std::string text, const ColumnEncoding& column) {
     // ONNX cannot trim text, so the commonest padding is listed too.
-    std::map<std::string, Index> places;
-    for (const auto& [word, place] : spellings(category, spelling_)) {
-      places.insert({{word, place}, {' ' + word, place}, {word + ' ', place}});
+    std::map<std::string, Index> known;
+    for (const auto& [word, code] : spellings(column, spelling_)) {
+      known.insert({{word, code}, {' ' + word, code}, {word + ' ', code}});
     }
     Texts words;
     Integers codes;
-    for (const auto& [word, place] : places) words.push_back(word), codes.push_back(place + 1);
+    for (const auto& [word, code] : known) words.push_back(word), codes.push_back(code);
 
     if (!spelling_.exact) {
       // The C locale is always installed, and changes the same letters as we do.
@@ -155,7 +117,7 @@ class OnnxTable {
   const Spelling& spelling_;
   std::vector<Input> numbers_;
   Texts blocks_;
-  /// For each of the network's inputs, its place among the blocks' values.
+  /// For each of the sample's values, its place among the blocks' values.
   Integers order_;
   Index assigned_ = 0;
 };

@@ -29,6 +29,15 @@ struct Interrupted : Error {
 
 namespace checkpoint_file {
 
+inline Runs runs_in(const std::filesystem::path& path, const model_file::Restorers& known) {
+  if (std::error_code unknown; !std::filesystem::exists(path, unknown)) return {};
+  if (!std::filesystem::is_regular_file(path)) {
+    fail(path.string(), "is not a regular file; expected one for a checkpoint");
+  }
+  // An empty file, such as mktemp makes, has nothing to lose.
+  return std::filesystem::is_empty(path) ? Runs{} : decode(InputFile(path), known);
+}
+
 /// Keeps one run in a file, beside any others of its recipe.
 class RunFile {
  public:
@@ -36,19 +45,13 @@ class RunFile {
           const model_file::Restorers& known)
       : path_(std::move(path)), options_(options), number_(setup.run) {
     expect_known(setup.untrained, known);
-    std::error_code unknown;
-    if (std::filesystem::exists(path_, unknown)) {
-      if (!std::filesystem::is_regular_file(path_)) {
-        fail(path_.string(), "is not a regular file; expected one for a checkpoint");
-      }
-      // An empty file, such as mktemp makes, has nothing to lose.
-      if (!std::filesystem::is_empty(path_)) runs_ = decode(InputFile(path_), known);
-    }
+    runs_ = runs_in(path_, known);
     const Identity identity = identity_of(setup);
-    Run& run = runs_.emplace(number_, Run{identity}).first->second;
-    if (setup.options.best == Best::last) accept_as_last(run);
+    Run& run = runs_.emplace(number_, Run{identity, {}, setup.defaults}).first->second;
+    version_1::settle(run, setup, identity);
     expect_same(path_.string(), run.identity, identity);
     expect_writable(path_);
+    if (run.state.best_model) run.state.best_model->settings = setup.untrained.parts().settings;
     position_ = position_of(run.state);
   }
 
@@ -86,16 +89,6 @@ class RunFile {
     return {state.trainer.steps, state.trainer.epochs};
   }
 
-  /// Version 0.1 wrote "accuracy" for `Best::last` too. While every epoch is the best so far, the
-  /// two are the same run.
-  static void accept_as_last(Run& run) {
-    std::string& best = run.identity.options["best"];
-    if (best == name_of(Best::accuracy) &&
-        std::ranges::all_of(run.state.history, &EpochReport::best)) {
-      best = name_of(Best::last);
-    }
-  }
-
   /// A best model that could not be read back should be refused now, not after a kill.
   static void expect_known(const Model& model, const model_file::Restorers& known) {
     for (const auto& [name, list] : operation_lists) {
@@ -124,14 +117,19 @@ class RunFile {
 /// at all, as training goes on and at its end. A file from another run is refused and left alone.
 /// The network may fold to the operations `Own` beside ours.
 template <Forward... Own>
-Checkpoint checkpoint(std::filesystem::path path, CheckpointOptions options = {}) {
+Checkpoint checkpoint(const std::filesystem::path& path, CheckpointOptions options = {}) {
   expect_not_negative("checkpoint", "the seconds between saves", options.seconds);
-  return [path = std::move(path), options](const Setup& setup) {
-    const auto file = std::make_shared<checkpoint_file::RunFile>(
-        path, options, setup, model_file::restorers<Own...>(BuiltInOperations{}));
+  const auto known = model_file::restorers<Own...>(BuiltInOperations{});
+  const auto defaults = [=] {
+    const checkpoint_file::Runs runs = checkpoint_file::runs_in(path, known);
+    return runs.empty() ? Facts{} : runs.begin()->second.defaults;
+  };
+  const auto open = [=](const Setup& setup) {
+    const auto file = std::make_shared<checkpoint_file::RunFile>(path, options, setup, known);
     return Saver{file->take_saved(), [file] { return file->due(); },
                  [file](FitState state) { file->save(std::move(state)); }};
   };
+  return {defaults, open};
 }
 
 }  // namespace troupe

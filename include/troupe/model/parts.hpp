@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "troupe/core/graph.hpp"
+#include "troupe/core/notes.hpp"
 #include "troupe/core/window.hpp"
 #include "troupe/data/samples.hpp"
 #include "troupe/table/encoding.hpp"
@@ -42,7 +42,7 @@ struct ModelParts {
   /// From a sample to what the members and the gate take, such as a table's ramps. Or empty.
   Operations inputs{};
   /// The settings that `train` made it with, as text by name.
-  std::map<std::string, std::string> settings{};
+  Facts settings{};
 };
 
 /// A model's lists of operations, with their names.
@@ -120,7 +120,13 @@ inline Shape check(const ModelParts& parts) {
     fail("Model", "it has ", parts.label_names.size(), " label names; expected ", labels);
   }
   if (parts.image) expect_image("Model", parts.image, parts.features);
-  if (parts.table) check(*parts.table, parts.features);
+  if (parts.table) {
+    check(*parts.table, parts.features);
+    const Index targets = parts.task == Task::regression ? outputs.width : 1;
+    if (std::ssize(parts.table->targets) != targets) {
+      fail("Model", "its table has ", parts.table->targets.size(), " targets; expected ", targets);
+    }
+  }
   return outputs;
 }
 

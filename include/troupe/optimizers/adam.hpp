@@ -55,8 +55,8 @@ struct Adam {
             .beta2 = beta2,
             .epsilon = epsilon * correction,
             .step_size = tick.rate * correction / (1 - ::powf(beta1, steps)),
-            .decay = decoupled ? 0 : weight_decay,
-            .shrink = decoupled ? 1 - tick.rate * weight_decay : 1};
+            .decay = decoupled ? 0 : weight_decay * tick.decay,
+            .shrink = decoupled ? 1 - tick.rate * weight_decay * tick.decay : 1};
   }
 };
 

@@ -20,7 +20,9 @@ struct Sgd {
 
   Notes notes() const { return {{"momentum", momentum}, {"weight_decay", weight_decay}}; }
 
-  TROUPE_FORMULA Sgd at(Tick tick) const { return {tick.rate, momentum, weight_decay}; }
+  TROUPE_FORMULA Sgd at(Tick tick) const {
+    return {tick.rate, momentum, weight_decay * tick.decay};
+  }
 
   template <class V>
   TROUPE_FORMULA void operator()(V& weight, V gradient, State<V, slots>& state) const {

@@ -135,7 +135,7 @@ inline Figure curves_chart(const Arrangement& arranged) {
   const auto value_of = [&](const EpochReport& epoch) {
     if (!validated) return epoch.training_loss;
     const Score score = validation_of(epoch);
-    return arranged.classifies() ? 1 - score.accuracy : std::sqrt(score.loss);
+    return arranged.classifies() ? 1 - score.accuracy : score.rmse;
   };
   const auto series = [&](const Facet& facet) {
     std::vector<Series> all;

@@ -17,7 +17,7 @@ inline constexpr Index most_dots = 1500;
 inline constexpr Index most_outputs_drawn = 4;
 
 inline std::string output_name(const Model& model, Index output) {
-  if (model.parts().table) return model.parts().table->target;
+  if (model.parts().table) return model.parts().table->targets.at(static_cast<std::size_t>(output));
   return model.outputs() == 1 ? "value" : message("output ", output + 1);
 }
 

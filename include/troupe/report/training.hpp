@@ -25,7 +25,7 @@ inline std::vector<std::vector<EpochReport>> runs_of(const std::vector<EpochRepo
 }
 
 inline Score validation_of(const EpochReport& epoch) {
-  return epoch.validation.value_or(Score{no_value, no_value});
+  return epoch.validation.value_or(Score{no_value, no_value, no_value});
 }
 
 /// `epochs` is what `on_epoch` was called with.
@@ -73,7 +73,7 @@ inline Figure learning_curves(const std::vector<EpochReport>& epochs, Task task)
   add_panel("Training loss", losses, [](const auto& epoch) { return epoch.training_loss; });
   if (task == Task::regression) {
     add_panel("Validation RMSE", losses,
-              [](const auto& epoch) { return std::sqrt(validation_of(epoch).loss); });
+              [](const auto& epoch) { return validation_of(epoch).rmse; });
   } else {
     add_panel("Validation loss", losses,
               [](const auto& epoch) { return validation_of(epoch).loss; });

@@ -17,6 +17,9 @@
 
 namespace troupe::columns {
 
+/// A column's type follows from this many rows.
+inline constexpr Index rows_sampled = 2000;
+
 /// Text with each run of digits as 9 and each run of letters as a: "31 Jan 2024" gives "9 a 9".
 inline std::string shape_of(std::string_view text) {
   std::string shape;

@@ -1,6 +1,7 @@
 #pragma once
 
-// How a table's cells become a network's inputs. It is plain data, which a model keeps.
+// From a table's cells to a sample of raw numbers and category codes. A model keeps this, and its
+// input layers do the rest.
 
 #include <algorithm>
 #include <bit>
@@ -10,7 +11,7 @@
 #include <limits>
 #include <optional>
 #include <string>
-#include <tuple>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -32,95 +33,57 @@ inline constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
 /// The test is on the bits, where -ffast-math cannot remove it.
 inline bool is_gap(double value) { return std::bit_cast<std::uint64_t>(value) << 1 >> 53 == 0x7FF; }
 
-/// The inputs for a number x, or for a date in days. A missing x becomes `centre`. In order:
-///
-///   - if `scale` is not 0, z / sqrt(1 + (z / limit)^2) with z = (x - centre) / scale;
-///   - for each of `below` and then of `above`, a ramp from 0 at the edge before it to 1 at that
-///     edge. Both lists lead away from `centre`, so most ramps are 0 and their weights are skipped;
-///   - if `marks_gaps`, 1 for a missing x.
-struct NumberEncoding {
-  double centre = 0;
-  double scale = 0;
-  double limit = 1;
-  std::vector<double> below{};
-  std::vector<double> above{};
-  bool marks_gaps = false;
+/// How a number becomes a float. Most stay as they are; one that a float would blur is measured
+/// from a nearer origin, in double.
+struct Measure {
+  static constexpr double farthest = 1e30;
 
-  Index width() const {
-    return (scale != 0 ? 1 : 0) + std::ssize(below) + std::ssize(above) + (marks_gaps ? 1 : 0);
+  double origin = 0;
+  double unit = 1;
+
+  float operator()(double x) const {
+    return static_cast<float>(std::clamp((x - origin) / unit, -farthest, farthest));
   }
 
-  /// `out` holds zeros.
-  void encode(double x, float* out) const {
-    if (is_gap(x)) {
-      if (marks_gaps) out[width() - 1] = 1;
-      return;
-    }
-    if (scale != 0) {
-      const double z = std::clamp((x - centre) / scale / limit, -1e9, 1e9);
-      *out++ = static_cast<float>(limit * z / std::sqrt(1 + z * z));
-    }
-    if (x > centre) out += below.size();
-    double from = centre;
-    for (const double to : x > centre ? above : below) {
-      const double ramp = (x - from) / (to - from);
-      *out++ = static_cast<float>(std::clamp(ramp, 0.0, 1.0));
-      if (ramp <= 1) break;
-      from = to;
-    }
-  }
-
-  /// For putting columns in an order.
-  auto content() const { return std::tie(centre, scale, limit, below, above, marks_gaps); }
-  bool operator==(const NumberEncoding&) const = default;
+  bool operator==(const Measure&) const = default;
 };
 
-/// The inputs for a word: 1 at its place in `keys`, or if `binary` the bits of that place plus 1,
-/// lowest first. Any other word gives zeros.
-struct CategoryEncoding {
-  /// From `Spelling::key`, in ascending order.
-  std::vector<std::string> keys{};
-  bool binary = false;
-
-  Index width() const {
-    return binary ? static_cast<Index>(std::bit_width(keys.size())) : std::ssize(keys);
-  }
-
-  /// -1 for a word that is not in `keys`.
-  Index place(const std::string& key) const {
-    const auto found = std::ranges::lower_bound(keys, key);
-    return found != keys.end() && *found == key ? found - keys.begin() : -1;
-  }
-
-  /// `out` holds zeros.
-  void encode(Index place, float* out) const {
-    if (binary) {
-      for (Index bits = place + 1; bits > 0; bits /= 2) *out++ = static_cast<float>(bits % 2);
-    } else if (place >= 0) {
-      out[place] = 1;
-    }
-  }
-
-  auto content() const { return std::tie(keys, binary); }
-  bool operator==(const CategoryEncoding&) const = default;
-};
-
+/// A column's part of a sample.
 struct ColumnEncoding {
   std::string name;
   ColumnType type = ColumnType::number;
-  /// `type` says which of the two counts.
-  NumberEncoding number{};
-  CategoryEncoding category{};
 
-  Index width() const { return type == ColumnType::category ? category.width() : number.width(); }
+  // A number, or a date in days, gives each of its measures and then any mark.
+  std::vector<Measure> measures{};
+  /// Takes the place of a missing one.
+  double fill = 0;
+  /// Adds a value that is 1 for a missing one.
+  bool marks_gaps = false;
+
+  /// A word gives its place here, from 1, or else 0. From `Spelling::key`, in ascending order.
+  std::vector<std::string> keys{};
+
+  Index width() const {
+    return type == ColumnType::category ? 1 : std::ssize(measures) + (marks_gaps ? 1 : 0);
+  }
+
+  void encode(double x, float* out) const {
+    for (const Measure& measure : measures) *out++ = measure(is_gap(x) ? fill : x);
+    if (marks_gaps) *out = is_gap(x) ? 1 : 0;
+  }
+
+  Index code(const std::string& key) const {
+    const auto found = std::ranges::lower_bound(keys, key);
+    return found != keys.end() && *found == key ? found - keys.begin() + 1 : 0;
+  }
 
   bool operator==(const ColumnEncoding&) const = default;
 };
 
 struct TableEncoding {
-  /// Their inputs follow each other in this order.
+  /// Their values follow each other in this order.
   std::vector<ColumnEncoding> columns{};
-  std::string target{};
+  std::vector<std::string> targets{};
   /// All of the training table's columns, in its order, for rows that come without names.
   std::vector<std::string> names{};
   /// Without a header, a column's name is its number, from 1.
@@ -136,20 +99,14 @@ struct TableEncoding {
   bool operator==(const TableEncoding&) const = default;
 };
 
-/// Throws unless the encoding gives `features` finite inputs for any row.
+/// Throws unless the encoding gives `features` finite values for any row.
 inline void check(const TableEncoding& table, Index features) {
+  const auto sound = [](Measure of) {
+    return !is_gap(of.origin) && !is_gap(of.unit) && of.unit > 0;
+  };
   for (const ColumnEncoding& column : table.columns) {
-    const NumberEncoding& number = column.number;
-    const auto leads_away = [&](const std::vector<double>& edges, double sign) {
-      double from = number.centre;
-      return std::ranges::all_of(edges, [&](double to) {
-        return !is_gap(to) && sign * (to - std::exchange(from, to)) > 0;
-      });
-    };
-    const auto& keys = column.category.keys;
-    if (is_gap(number.centre) || is_gap(number.scale) || !(number.limit > 0) ||
-        number.limit > 1e30 || !leads_away(number.below, -1) || !leads_away(number.above, 1) ||
-        std::ranges::adjacent_find(keys, std::greater_equal{}) != keys.end()) {
+    if (is_gap(column.fill) || !std::ranges::all_of(column.measures, sound) ||
+        std::ranges::adjacent_find(column.keys, std::greater_equal{}) != column.keys.end()) {
       fail("Model", "the encoding of column ", cells::quote(column.name),
            " is not finite or is out of order");
     }
@@ -166,25 +123,25 @@ inline std::optional<double> quantity_in(std::string_view cell, ColumnType type,
   return (value ? spelling.is_missing(*value) : spelling.is_missing(cell)) ? no_number : value;
 }
 
-/// The place of a cell's word, or -1 for a gap that has none. An unknown word gives nothing.
-inline std::optional<Index> place_in(std::string_view cell, const CategoryEncoding& category,
-                                     const Spelling& spelling, char decimal) {
+/// The code of a cell's word, which may be 0 for a gap. An unknown word gives nothing.
+inline std::optional<Index> code_in(std::string_view cell, const ColumnEncoding& column,
+                                    const Spelling& spelling, char decimal) {
   const std::string key = spelling.key(cell, decimal);
-  const Index place = category.place(key);
-  return place >= 0 || key.empty() ? std::optional(place) : std::nullopt;
+  const Index code = column.code(key);
+  return code > 0 || key.empty() ? std::optional(code) : std::nullopt;
 }
 
-/// Adds the inputs for a cell's text to the zeros at `out`. Returns false for text that is not the
-/// number or date that the column holds, and for a word that the encoding does not know.
+/// Writes the values for a cell's text. Returns false for text that is not the number or date that
+/// the column holds, and for a word that the encoding does not know.
 inline bool encode_cell(const ColumnEncoding& column, const Spelling& spelling,
                         std::string_view cell, char decimal, float* out) {
   if (column.type == ColumnType::category) {
-    const auto place = place_in(cell, column.category, spelling, decimal);
-    column.category.encode(place.value_or(-1), out);
-    return place.has_value();
+    const auto code = code_in(cell, column, spelling, decimal);
+    *out = static_cast<float>(code.value_or(0));
+    return code.has_value();
   }
   const auto value = quantity_in(cell, column.type, spelling, decimal);
-  column.number.encode(value.value_or(no_number), out);
+  column.encode(value.value_or(no_number), out);
   return value.has_value();
 }
 
@@ -216,7 +173,7 @@ Index find_name(const Columns& columns, const std::string& name, NameOf name_of 
   return found == columns.end() ? -1 : found - columns.begin();
 }
 
-/// `out` holds `table.width()` zeros.
+/// `out` has room for `table.width()` values.
 inline void encode_row(const TableEncoding& table, const Row& row, float* out) {
   for (const ColumnEncoding& column : table.columns) {
     const Index at = find_name(row, column.name, &NamedValue::name);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Learns a column's encoding from the training rows.
+// Learns a column's inputs from the training rows.
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "troupe/core/sort.hpp"
+#include "troupe/table/input_layers.hpp"
 #include "troupe/table/table.hpp"
 
 namespace troupe {
@@ -20,7 +21,7 @@ namespace troupe {
 struct EncodingPlan {
   /// Ramps for a number. With 0 it is standardised and nothing more.
   Index bins = 0;
-  /// Whether a number also gives its scaled value, the only input that is not within 0 to 1.
+  /// Whether a number also gives its scaled value, the only input that is seldom 0.
   bool scaled = true;
   /// A column with more categories gives their numbers' bits.
   Index most_one_hot = 512;
@@ -30,7 +31,7 @@ struct EncodingPlan {
 
 struct LearnedColumn {
   /// Empty for a column that is of no use.
-  std::optional<ColumnEncoding> encoding;
+  std::optional<ColumnInputs> inputs;
   /// A few words on what was made of it.
   std::string summary;
 };
@@ -84,26 +85,29 @@ inline std::vector<double> edges_of(const std::vector<double>& sorted, Index bin
   return edges;
 }
 
-inline NumberEncoding standardised(const std::vector<double>& values) {
+inline void standardise(ColumnInputs& inputs, const std::vector<double>& values) {
   const auto count = static_cast<double>(values.size());
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
   double variance = 0;
   for (const double value : values) variance += (value - mean) * (value - mean) / count;
-  return {.centre = mean, .scale = variance > 0 ? std::sqrt(variance) : 1, .limit = 100};
+  inputs.centre = mean;
+  inputs.scale = variance > 0 ? std::sqrt(variance) : 1;
+  inputs.limit = 100;
 }
 
-inline NumberEncoding binned(const std::vector<double>& sorted, const EncodingPlan& plan) {
+inline void add_ramps(ColumnInputs& inputs, const std::vector<double>& sorted,
+                      const EncodingPlan& plan) {
   const std::vector<double> edges = edges_of(sorted, plan.bins);
   const double median = sorted[sorted.size() / 2];
   const auto centre =
       std::ranges::min_element(edges, {}, [&](double edge) { return std::abs(edge - median); });
   const double quartiles = sorted[sorted.size() * 3 / 4] - sorted[sorted.size() / 4];
   const double scale = quartiles > 0 ? quartiles : (edges.back() - edges.front()) / 2;
-  return {.centre = *centre,
-          .scale = plan.scaled ? scale : 0,
-          .limit = 3,
-          .below = {std::make_reverse_iterator(centre), edges.rend()},
-          .above = {centre + 1, edges.end()}};
+  inputs.centre = *centre;
+  inputs.scale = plan.scaled ? scale : 0;
+  inputs.limit = 3;
+  inputs.below.assign(std::make_reverse_iterator(centre), edges.rend());
+  inputs.above.assign(centre + 1, edges.end());
 }
 
 inline LearnedColumn numbers(const Column& column, std::vector<double> values, bool gaps,
@@ -115,11 +119,11 @@ inline LearnedColumn numbers(const Column& column, std::vector<double> values, b
   if (!kept && column.type == ColumnType::number && is_id(column, values)) {
     return ignored("an id (--numeric keeps it)");
   }
-  ColumnEncoding encoding{column.name, column.type, {.centre = values.front()}};
-  if (!constant) encoding.number = plan.bins > 0 ? binned(values, plan) : standardised(values);
-  encoding.number.marks_gaps = gaps;
-  if (column.type == ColumnType::date) return {encoding, "date"};
-  return {encoding, message("number, ", values.front(), " to ", values.back())};
+  ColumnInputs inputs{
+      .name = column.name, .type = column.type, .centre = values.front(), .marks_gaps = gaps};
+  if (!constant) plan.bins > 0 ? add_ramps(inputs, values, plan) : standardise(inputs, values);
+  if (column.type == ColumnType::date) return {inputs, "date"};
+  return {inputs, message("number, ", values.front(), " to ", values.back())};
 }
 
 inline LearnedColumn categories(const Column& column, const std::vector<double>& places, bool gaps,
@@ -134,7 +138,7 @@ inline LearnedColumn categories(const Column& column, const std::vector<double>&
   }
   // Rare words share the zeros, which so learn what an unseen word means.
   const Index least = distinct <= 16 || column.declared ? 1 : 3;
-  CategoryEncoding category;
+  ColumnInputs category{column.name, ColumnType::category};
   if (gaps) category.keys.emplace_back();
   Index rare = 0;
   std::string example;
@@ -147,7 +151,7 @@ inline LearnedColumn categories(const Column& column, const std::vector<double>&
   category.binary = std::ssize(category.keys) > plan.most_one_hot;
   std::string summary = message(distinct, distinct == 1 ? " category" : " categories");
   if (rare > 0) summary += message(" (", rare, " seen once, such as ", example, ")");
-  return {ColumnEncoding{column.name, ColumnType::category, {}, category}, summary};
+  return {category, summary};
 }
 
 }  // namespace learning
@@ -165,7 +169,7 @@ inline LearnedColumn learn_column(const Column& column, std::span<const int> row
   LearnedColumn learned = column.type == ColumnType::category
                               ? learning::categories(column, values, gaps > 0, plan)
                               : learning::numbers(column, std::move(values), gaps > 0, plan);
-  if (learned.encoding && gaps > 0) learned.summary += message(", ", gaps, " missing");
+  if (learned.inputs && gaps > 0) learned.summary += message(", ", gaps, " missing");
   return learned;
 }
 

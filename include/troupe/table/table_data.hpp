@@ -8,7 +8,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -20,6 +19,7 @@ namespace troupe {
 
 /// Columns are given by name, or by number from 1.
 struct TableOptions {
+  /// Several numeric ones have commas between them.
   std::string target;
   /// If empty, it is worked out from the target's values.
   std::optional<Task> task{};
@@ -27,6 +27,8 @@ struct TableOptions {
   std::string weight{};
   /// The fraction of the rows to keep out of training, for a test.
   double holdout = 0;
+  /// Columns to leave out.
+  std::vector<std::string> ignore{};
 };
 
 /// How a table will be trained on. The encoding must not see the rows that will validate.
@@ -36,17 +38,16 @@ struct EncodingOptions {
   /// As in `FitOptions`.
   double validation = 0;
   std::uint64_t seed = 0;
-  /// A table whose inputs would need more memory than this as floats is held as bytes, and given
-  /// fewer of them.
-  Index most_bytes = Index{256} << 20;
+  /// Limits rows times inputs, and so the work of an epoch. From a quarter of it on, a number gives
+  /// only its ramps.
+  Index most_values = Index{256} << 20;
 };
 
 struct TableData {
-  /// The training and validation rows.
+  /// The training and validation rows, with their input layers.
   Dataset training;
-  /// The table's rows that are held out, and the label or number of each.
+  /// The table's rows that are held out.
   std::vector<int> test_rows;
-  std::vector<double> test_targets;
   TableEncoding encoding;
   std::vector<std::string> label_names;
   /// What was made of each of the table's columns, in a few words.
@@ -54,43 +55,68 @@ struct TableData {
   std::vector<std::string> notices;
 };
 
-/// Encodes rows of the table that the encoding was learned from, as floats or as bytes of 1/255.
-template <class Result = Matrix>
-Result encode_rows(const Table& table, const TableEncoding& encoding, std::span<const int> rows) {
-  struct Source {
-    const Numbers* values;
-    std::vector<Index> places;
-  };
-  std::map<std::string_view, const Column*> named;
-  for (const Column& column : table.columns) named.emplace(column.name, &column);
-  std::vector<Source> sources;
-  for (const ColumnEncoding& column : encoding.columns) {
-    const Column& from = *named.at(column.name);
-    Source& source = sources.emplace_back(Source{&from.values, {column.category.place("")}});
-    for (const Word& word : from.words) source.places.push_back(column.category.place(word.key));
-  }
-  Result x(std::ssize(rows), encoding.width());
-  std::vector<float> line(static_cast<std::size_t>(x.cols()));
-  for (Index r = 0; r < x.rows(); ++r) {
-    std::ranges::fill(line, 0.0F);
-    float* out = line.data();
-    for (const Source* source = sources.data(); const ColumnEncoding& column : encoding.columns) {
-      const double value = (*source->values)[rows[r]];
-      if (column.type == ColumnType::category) {
-        const Index word = is_gap(value) ? 0 : static_cast<Index>(value) + 1;
-        column.category.encode(source->places[word], out);
-      } else {
-        column.number.encode(value, out);
+/// The column of that name, in any spelling.
+inline const Column& column_named(const Table& table, const std::string& name) {
+  const Index place = find_name(table.columns, name, &Column::name);
+  if (place < 0) fail("table", "there is no column ", cells::quote(name));
+  const Column& column = table.columns[place];
+  if (!column.unusable.empty())
+    fail("table", "column ", cells::quote(name), " is unusable: ", column.unusable);
+  return column;
+}
+
+/// The key of the word, or of the number, in a row.
+inline std::string key_in(const Column& column, Index row) {
+  const double value = column.values[row];
+  if (is_gap(value)) return {};
+  if (column.type != ColumnType::category) return cells::number_text(value);
+  return column.words[static_cast<std::size_t>(value)].key;
+}
+
+/// Writes a column's values for some rows, from `out` on in each.
+inline void encode_column(const Column& from, const ColumnEncoding& column,
+                          std::span<const int> rows, View out) {
+  if (column.type != ColumnType::category) {
+    for (Index r = 0; r < out.rows; ++r) {
+      const double value = from.values[rows[r]];
+      if (from.type != column.type && !is_gap(value)) {
+        fail("table", "column ", cells::quote(from.name), " is of another type; expected ",
+             expected_in(column.type));
       }
-      out += column.width();
-      ++source;
+      column.encode(value, out.row(0, r));
     }
-    std::ranges::transform(line, &x(r, 0), [](float value) {
-      if constexpr (std::same_as<Result, Matrix>)
-        return value;
-      else
-        return static_cast<unsigned char>((510 * value + 1) / 2);
-    });
+    return;
+  }
+  std::vector<Index> codes(from.words.size(), -1);
+  for (Index r = 0; r < out.rows; ++r) {
+    const double value = from.values[rows[r]];
+    Index once = -1;
+    Index& code = codes.empty() || is_gap(value) ? once : codes[static_cast<std::size_t>(value)];
+    if (code < 0) code = column.code(key_in(from, rows[r]));
+    out(0, r, 0) = static_cast<float>(code);
+  }
+}
+
+/// Rows of a table as a model's samples. Columns are matched by name.
+inline Matrix encode_rows(const Table& table, const TableEncoding& encoding,
+                          std::span<const int> rows) {
+  std::map<std::string_view, const Column*> named;
+  for (const Column& column : table.columns) {
+    if (column.unusable.empty()) named.emplace(column.name, &column);
+  }
+  std::vector<const Column*> sources;
+  for (const ColumnEncoding& column : encoding.columns) {
+    sources.push_back(named.contains(column.name) ? named[column.name]
+                                                  : &column_named(table, column.name));
+  }
+  Matrix x(std::ssize(rows), encoding.width());
+  // A few thousand rows stay in cache while each column is written.
+  for (Index first = 0; first < x.rows(); first += 4096) {
+    const auto some = rows.subspan(first, std::min<Index>(4096, x.rows() - first));
+    View out = view_of(x).middle_rows(first, std::ssize(some));
+    for (std::size_t c = 0; c < sources.size(); out.data += encoding.columns[c++].width()) {
+      encode_column(*sources[c], encoding.columns[c], some, out);
+    }
   }
   return x;
 }
@@ -100,11 +126,11 @@ namespace learning {
 /// The targets and weights, with no inputs yet.
 inline Dataset outline(const Target& target, const Column* weight) {
   const Index rows = std::ssize(target.rows);
-  const Eigen::Map<const Eigen::VectorXd> values(target.values.data(), rows);
-  Pixels blank{ByteMatrix::Zero(rows, 1)};
+  const auto values = as_rows(target.values, std::ssize(target.values) / rows);
+  Matrix blank = Matrix::Zero(rows, 1);
   Dataset data = target.task == Task::regression
                      ? regression(std::move(blank), values.cast<float>())
-                     : classification(std::move(blank), values.cast<int>());
+                     : classification(std::move(blank), target.values);
   if (weight == nullptr) return data;
   Eigen::VectorXf weights(rows);
   for (Index i = 0; i < rows; ++i) {
@@ -127,15 +153,16 @@ inline std::vector<int> table_rows(const Target& target, const Dataset& data) {
   return rows;
 }
 
-/// Narrows the encoding of a wide table, which would be slow, and of a long one, which would not
-/// fit in memory.
-inline EncodingPlan plan_encoding(const Table& table, const EncodingOptions& options) {
+/// Gives a wide table fewer inputs, and a long one too, since either would be slow.
+inline EncodingPlan plan_encoding(const Table& table, const std::vector<Index>& ignored,
+                                  const EncodingOptions& options) {
   constexpr Index most_inputs = 2048;
   // A lone column of 1, 2, 3 is there to be learned from.
   EncodingPlan plan{.bins = options.bins, .keep_ids = table.columns.size() == 2};
   const auto width = [&] {
     Index total = 0;
-    for (const Column& column : table.columns) {
+    for (Index c = 0; const Column& column : table.columns) {
+      if (std::ranges::binary_search(ignored, c++)) continue;
       const std::size_t words = column.words.size();
       const auto bits = static_cast<Index>(std::bit_width(words));
       const Index category = std::ssize(column.words) > plan.most_one_hot ? bits : Index(words);
@@ -153,10 +180,10 @@ inline EncodingPlan plan_encoding(const Table& table, const EncodingOptions& opt
     }
   };
   narrow_to(most_inputs, std::min<Index>(options.bins, 1));
-  const Index bytes_a_row = options.most_bytes / table.rows;
-  if (4 * width() > bytes_a_row) {
+  const Index most_in_a_row = options.most_values / table.rows;
+  if (4 * width() > most_in_a_row) {
     plan.scaled = options.bins == 0;
-    narrow_to(plan.scaled ? bytes_a_row / 4 : bytes_a_row, std::min<Index>(plan.bins, 4));
+    narrow_to(plan.scaled ? most_in_a_row / 4 : most_in_a_row, std::min<Index>(plan.bins, 4));
   }
   return plan;
 }
@@ -167,58 +194,62 @@ inline TableData encode_table(const Table& table, const TableOptions& options,
                               const EncodingOptions& training) {
   expect(training.bins >= 0 && training.bins <= 1024, "table", "bins", training.bins, "0 to 1024");
   TableEncoding encoding{{}, {}, names_of(table), table.has_header, table.spelling};
-  const Column* target_column = &table.columns[find_column(encoding.names, options.target)];
-  const Column* weight_column = options.weight.empty()
-                                    ? nullptr
-                                    : &table.columns[find_column(encoding.names, options.weight)];
-  encoding.target = target_column->name;
-  const Target target = read_target(*target_column, options.task);
+  const std::vector<Index> targets = find_targets(encoding.names, options.target);
+  for (const Index place : targets) encoding.targets.push_back(encoding.names[place]);
+  const Target target = read_targets(table, targets, options.task);
+  // What a column is that the network does not get.
+  std::vector<std::string> summaries(table.columns.size());
+  std::vector<Index> ignored;
+  for (const std::string& name : options.ignore) {
+    summaries[ignored.emplace_back(find_column(encoding.names, name))] = "ignored: as asked";
+  }
+  std::ranges::sort(ignored);
+  const Index weights = options.weight.empty() ? -1 : find_column(encoding.names, options.weight);
+  if (weights >= 0) summaries[weights] = "row weights";
+  for (const Index place : targets) summaries[place] = target.summary;
   std::vector<std::string> notices;
   if (const Index skipped = table.rows - std::ssize(target.rows); skipped > 0) {
     notices.push_back(message("rows without a target, skipped: ", skipped));
   }
 
   const auto [kept, test] =
-      split(learning::outline(target, weight_column), options.holdout, training.seed);
+      split(learning::outline(target, weights < 0 ? nullptr : &table.columns[weights]),
+            options.holdout, training.seed);
   const std::vector<int> rows =
       learning::table_rows(target, split(kept, training.validation, training.seed).kept);
-  const EncodingPlan plan = learning::plan_encoding(table, training);
-  std::vector<std::string> summaries;
-  for (const Column& column : table.columns) {
-    if (&column == target_column || &column == weight_column) {
-      summaries.push_back(&column == target_column ? target.summary : "row weights");
-      continue;
-    }
+  const EncodingPlan plan = learning::plan_encoding(table, ignored, training);
+  std::vector<ColumnInputs> inputs;
+  for (std::size_t c = 0; c < table.columns.size(); ++c) {
+    if (!summaries[c].empty()) continue;
+    const Column& column = table.columns[c];
     LearnedColumn learned = learn_column(column, rows, plan);
-    summaries.push_back(std::move(learned.summary));
-    if (!learned.encoding) continue;
-    encoding.columns.push_back(std::move(*learned.encoding));
-    if (copies_target(column, target)) {
+    summaries[c] = std::move(learned.summary);
+    if (!learned.inputs) continue;
+    inputs.push_back(std::move(*learned.inputs));
+    for (std::size_t output = 0; output < targets.size(); ++output) {
+      if (!copies_target(column, target, output)) continue;
       notices.push_back(message("warning: column ", cells::quote(column.name),
                                 " copies the target; --ignore it unless new rows will have it"));
     }
   }
-  if (encoding.columns.empty()) {
+  if (inputs.empty()) {
     fail("table", "no column is left to learn from: all but the target are empty, constant, ids, ",
          "free text or ignored; --numeric or --categorical keeps one");
   }
   // Ordered by content, the inputs do not depend on the columns' order or names.
-  std::ranges::stable_sort(encoding.columns, [](const auto& a, const auto& b) {
-    return std::pair(a.number.content(), a.category.content()) <
-           std::pair(b.number.content(), b.category.content());
-  });
+  std::ranges::stable_sort(inputs,
+                           [](const auto& a, const auto& b) { return a.content() < b.content(); });
+  Operations layers = lay_out(inputs, encoding);
 
-  Dataset data = kept.with_inputs(
-      plan.scaled ? Inputs(encode_rows(table, encoding, target.rows))
-                  : Inputs(Pixels{encode_rows<ByteMatrix>(table, encoding, target.rows)}));
+  const Dataset data = kept.with_inputs(encode_rows(table, encoding, target.rows));
   std::vector<int> test_rows;
-  std::vector<double> test_targets;
-  for (const int row : test.rows()) {
-    test_rows.push_back(target.rows[row]);
-    test_targets.push_back(target.values[row]);
-  }
-  return {std::move(data),    std::move(test_rows), std::move(test_targets), std::move(encoding),
-          target.label_names, std::move(summaries), std::move(notices)};
+  for (const int row : test.rows()) test_rows.push_back(target.rows[row]);
+  return {data.with_input_layers(std::move(layers)),
+          std::move(test_rows),
+          std::move(encoding),
+          target.label_names,
+          std::move(summaries),
+          std::move(notices)};
 }
 
 }  // namespace troupe

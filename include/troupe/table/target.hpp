@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "troupe/core/step.hpp"
+#include "troupe/core/text.hpp"
 #include "troupe/table/table.hpp"
 
 namespace troupe {
@@ -22,7 +23,7 @@ struct Target {
   Task task = Task::classification;
   /// The table's rows that have a target.
   std::vector<int> rows{};
-  /// For each of those, its label or its number.
+  /// For each of those, its label, or its number in each target column.
   std::vector<double> values{};
   /// The name of each label, in the labels' order. Whole numbers are their own labels; other
   /// classes are numbered from 0.
@@ -129,14 +130,46 @@ inline Target read_target(const Column& column, std::optional<Task> task = {}) {
   return target;
 }
 
+/// The places of the columns that `target` names: one, or several with commas between them.
+inline std::vector<Index> find_targets(const std::vector<std::string>& names,
+                                       const std::string& target) {
+  if (find_name(names, target) >= 0) return {find_column(names, target)};
+  std::vector<Index> places;
+  for (const std::string_view name : formatting::split(target, ',')) {
+    places.push_back(find_column(names, std::string(name)));
+    if (std::ranges::count(places, places.back()) == 1) continue;
+    fail("target", "column ", cells::quote(name), " is named twice");
+  }
+  return places;
+}
+
+/// Several are a regression, on the rows that have them all.
+inline Target read_targets(const Table& table, const std::vector<Index>& places,
+                           std::optional<Task> task) {
+  if (places.size() == 1) return read_target(table.columns[places[0]], task);
+  if (task == Task::classification)
+    fail("target", "several columns make a regression; expected one of classes");
+  Target all{.task = Task::regression, .summary = "target: regression"};
+  for (const Index place : places) read_target(table.columns[place], all.task);
+  for (int row = 0; row < table.rows; ++row) {
+    const auto lacks = [&](Index place) { return is_gap(table.columns[place].values[row]); };
+    if (std::ranges::any_of(places, lacks)) continue;
+    all.rows.push_back(row);
+    for (const Index place : places) all.values.push_back(table.columns[place].values[row]);
+  }
+  if (all.rows.empty()) fail("target", "no row has a value in each of its columns");
+  return all;
+}
+
 /// Whether a column gives the target away: its values pair off with the classes, or it lies on a
 /// line with the numbers.
-inline bool copies_target(const Column& column, const Target& target) {
+inline bool copies_target(const Column& column, const Target& target, std::size_t output) {
+  const std::size_t outputs = target.values.size() / target.rows.size();
   std::vector<std::pair<double, double>> pairs;
   const std::size_t step = target.rows.size() / 10'000 + 1;
   for (std::size_t i = 0; i < target.rows.size(); i += step) {
     const double x = column.values[target.rows[i]];
-    if (!is_gap(x)) pairs.emplace_back(x, target.values[i]);
+    if (!is_gap(x)) pairs.emplace_back(x, target.values[i * outputs + output]);
   }
   if (pairs.size() < 10) return false;
   if (target.task == Task::classification) {

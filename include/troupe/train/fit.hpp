@@ -9,10 +9,8 @@
 #include <vector>
 
 #include "troupe/data/split.hpp"
+#include "troupe/train/ranks/shared_run.hpp"
 #include "troupe/train/schedule.hpp"
-#include "troupe/train/score.hpp"
-#include "troupe/train/spread_model.hpp"
-#include "troupe/train/state.hpp"
 #include "troupe/train/trainer.hpp"
 
 namespace troupe {
@@ -39,7 +37,10 @@ struct FitOptions {
   std::optional<float> clip{};
   /// The share of a label's probability that is spread evenly over all classes.
   float label_smoothing = 0;
-  Best best = Best::accuracy;
+  /// By default cross-entropy, or squared error. Validation uses it too.
+  std::optional<Loss> loss{};
+  /// By default the accuracy, or the loss if one is given.
+  std::optional<Best> best{};
   /// Called before each step.
   std::function<void(const Progress&)> on_step{};
   /// Called after each epoch, and on resuming for each epoch that the checkpoint holds.
@@ -49,53 +50,46 @@ struct FitOptions {
   /// Spreads the members over processes: `mpi_ranks()` from troupe/mpi.hpp. All of them call `fit`
   /// alike. Rank 0 keeps the checkpoint and gets the model; the others get their own members' mean.
   Ranks ranks{};
+
+  Best chooses_by() const { return best.value_or(loss ? Best::loss : Best::accuracy); }
 };
 
 /// The finished epochs of a run, and what follows from them.
 struct History {
   const FitOptions& options;
+  const MemberShare& share;
   std::vector<EpochReport> reports{};
   /// As `Progress` has them.
   std::vector<double> losses{};
   EpochReport best{};
-  /// With this rank's members.
-  std::optional<ModelParts> best_parts{};
-  bool finished = false;
+  bool stopped = false;
 
   bool is_best(Score scored) const {
+    const Best by = options.chooses_by();
     const auto rank = [&](Score of) {
-      return std::pair(options.best == Best::accuracy ? of.accuracy : 0, -of.loss);
+      return std::pair(by == Best::accuracy ? of.accuracy : 0, -of.loss);
     };
-    return !best.validation || options.best == Best::last || rank(scored) > rank(*best.validation);
+    return !best.validation || by == Best::last || rank(scored) > rank(*best.validation);
   }
 
   void add(const EpochReport& report) {
     reports.push_back(report);
     losses.push_back(report.validation ? report.validation->loss : report.training_loss);
     if (report.best) best = report;
-    finished = options.ranks.any(options.on_epoch && options.on_epoch(report) == Next::stop) ||
-               (options.patience && report.epoch - best.epoch >= *options.patience) ||
-               report.epoch >= options.epochs;
+    stopped = share.any(options.on_epoch && options.on_epoch(report) == Next::stop);
   }
 
-  /// From what rank 0 has saved. Callbacks that keep count of something end up where they were.
-  template <class Device>
-  void restore(FitState saved, Trainer<Device>& trainer) {
-    trainer.restore(std::move(saved.trainer));
-    if (const std::optional<Model>& model = saved.best_model;
-        options.ranks.any(model.has_value())) {
-      best_parts = trainer.spread().scatter(model ? model->parts() : trainer.parts());
-    }
-    for (EpochReport report : options.ranks.broadcast(std::move(saved.history))) {
-      report.restored = true;
-      add(report);
-    }
+  int epochs() const { return static_cast<int>(reports.size()); }
+
+  bool finished() const {
+    return stopped || epochs() >= options.epochs ||
+           (options.patience && epochs() - best.epoch >= *options.patience);
   }
 };
 
-/// What `fit` does on each rank.
+/// One process's part of `fit`.
 template <class Device>
-Model fit_on_rank(const Network<Device>& network, const Dataset& data,
+Fitted run_epochs(const Network<Device>& network, const Dataset& data,
                   AnyOptimizerOn<Device> optimizer, const FitOptions& options, Device device) {
   expect_below_one("fit", "validation", options.validation);
   if (options.patience) expect_size("fit", "patience", *options.patience);
@@ -115,62 +109,72 @@ Model fit_on_rank(const Network<Device>& network, const Dataset& data,
                            .initialization = options.initialization,
                            .clip = options.clip,
                            .label_smoothing = options.label_smoothing,
-                           .ranks = options.ranks},
+                           .loss = options.loss,
+                           .ranks = options.ranks,
+                           .resumed_defaults = defaults_in(options.checkpoint, options.ranks)},
                           std::move(device));
-  const Ranks& ranks = options.ranks;
-  const Spread& spread = trainer.spread();
+  const MemberShare& share = trainer.share();
 
   // The last step can leave finite weights whose outputs are not, and no later step would notice.
   const auto checked_score = [&](const ModelParts& parts, const Dataset& rows) {
-    const Score scored = spread.alone() ? score(Model(parts), rows, workspace)
-                                        : score(SpreadModel(spread, parts), rows, workspace);
+    const Score scored = score(head_outputs(parts, share, workspace), rows, trainer.targets());
     if (!std::isfinite(scored.loss)) diverged("the model's loss", trainer.steps());
     return scored;
   };
 
-  History history{options};
+  History history{options, share};
+  std::optional<ModelParts> best_model;
   Saver saver;
   if (options.checkpoint) {
-    Setup setup{data, options, trainer.model(), trainer.notes()};
-    if (ranks.leads()) saver = options.checkpoint(std::move(setup));
+    Setup setup{
+        data, options,           trainer.model(), trainer.notes(), trainer.targets().loss()->text,
+        1,    trainer.defaults()};
+    saver = shared_saver(options.checkpoint, std::move(setup), share, trainer.parts());
   }
-  if (ranks.any(saver.saved.has_value())) {
-    history.restore(std::exchange(saver.saved, {}).value_or(FitState{}), trainer);
+  if (std::optional<FitState> saved = std::exchange(saver.saved, {})) {
+    trainer.restore(std::move(saved->trainer));
+    best_model = std::move(saved->best_model);
+    // Callbacks that keep count of something end up where they were.
+    for (EpochReport& report : saved->history) report.restored = true, history.add(report);
   }
-  const bool saves = ranks.any(saver.save != nullptr);
-  const auto save = [&] {
-    FitState state{trainer.state(), history.reports};
-    if (history.best_parts) state.best_model = spread.gather(*history.best_parts);
-    if (ranks.leads()) saver.save(std::move(state));
-  };
+  const auto save = [&] { saver.save({trainer.state(), history.reports, best_model}); };
 
   const std::int64_t steps = trainer.steps_per_epoch() * options.epochs;
-  for (int epoch = static_cast<int>(history.reports.size()); !history.finished; ++epoch) {
+  while (!history.finished()) {
     trainer.start_epoch();
-    Progress now{trainer.rate(), 0, steps, epoch, options.epochs, history.losses};
+    Progress now{trainer.rate(), 0, steps, history.epochs(), options.epochs, history.losses};
     float rate = 0;
     while (trainer.steps_left() > 0) {
-      if (saves && ranks.any(saver.due && saver.due())) save();
+      if (saver.due && saver.due()) save();
       now.step = trainer.steps();
       if (options.on_step) options.on_step(now);
       rate = options.schedule(now);
       trainer.step(rate);
     }
-    EpochReport report{epoch + 1, trainer.steps(),          rate, trainer.finish_epoch(), {},
-                       true,      trainer.parameter_count()};
+    EpochReport report{now.epoch + 1, trainer.steps(),          rate, trainer.finish_epoch(), {},
+                       true,          trainer.parameter_count()};
     if (validates) {
       ModelParts parts = trainer.parts();
       report.best = history.is_best(report.validation.emplace(checked_score(parts, validation)));
-      if (report.best) history.best_parts = std::move(parts);
+      if (report.best) best_model = std::move(parts);
     }
     history.add(report);
   }
-  if (saves) save();
-  if (history.best_parts) return spread.gather(std::move(*history.best_parts));
-  ModelParts last = trainer.parts();
-  const auto counts = [&](int row) { return data.weight(row) > 0; };
-  checked_score(last, data.subset({*std::ranges::find_if(data.rows(), counts)}));
-  return spread.gather(std::move(last));
+  if (saver.save) save();
+  if (!best_model) {
+    const auto counts = [&](int row) { return data.weight(row) > 0; };
+    checked_score(best_model.emplace(trainer.parts()),
+                  data.subset({*std::ranges::find_if(data.rows(), counts)}));
+  }
+  return {share.gather(std::move(*best_model)), std::move(history.reports), history.stopped};
+}
+
+template <class Device>
+Fitted fit_with_history(const Network<Device>& network, const Dataset& data,
+                        AnyOptimizerOn<Device> optimizer, const FitOptions& options,
+                        Device device) {
+  return options.ranks.together(
+      [&] { return run_epochs(network, data, std::move(optimizer), options, std::move(device)); });
 }
 
 /// Trains a network and returns the model of its best epoch: by default the one with the highest
@@ -179,8 +183,7 @@ template <class Device = Cpu>
 Model fit(const std::type_identity_t<Network<Device>>& network, const Dataset& data,
           std::type_identity_t<AnyOptimizerOn<Device>> optimizer, const FitOptions& options = {},
           Device device = Device()) {
-  return options.ranks.together(
-      [&] { return fit_on_rank(network, data, std::move(optimizer), options, std::move(device)); });
+  return fit_with_history(network, data, std::move(optimizer), options, std::move(device)).model;
 }
 
 }  // namespace troupe

@@ -8,8 +8,7 @@
 namespace troupe {
 
 inline Task task_of(const Table& table, const TableOptions& options) {
-  const Column& target = table.columns[find_column(names_of(table), options.target)];
-  return read_target(target, options.task).task;
+  return read_targets(table, find_targets(names_of(table), options.target), options.task).task;
 }
 
 /// Encodes a table for a recipe, whose seed and validation fraction must then stay as they are.
@@ -22,8 +21,6 @@ inline TableData encode_table(const Table& table, const TableOptions& options,
 /// Gives a model that was trained on `data.training` the table's columns and label names.
 inline Model with_columns(const Model& model, const TableData& data) {
   ModelParts parts = model.parts();
-  // Only training sees a large table as bytes.
-  parts.input_scale = 1;
   parts.label_names = data.label_names;
   parts.table = data.encoding;
   return Model(std::move(parts));

@@ -22,7 +22,7 @@
 #include "troupe/samplers/scale_out.hpp"
 #include "troupe/samplers/single_out.hpp"
 #include "troupe/train/refit.hpp"
-#include "troupe/train/standardiser.hpp"
+#include "troupe/train/standardising.hpp"
 
 namespace troupe {
 
@@ -119,20 +119,24 @@ std::vector<AnyLayerOn<Device>> layers_of(const Recipe& recipe) {
   return layers;
 }
 
-template <class Device = Cpu>
-Model fit(const Recipe& recipe, const Dataset& data, Device device = Device()) {
+template <class Device>
+Fitted fit_with_history(const Recipe& recipe, Dataset data, Device device) {
   const auto combiner =
       std::visit([](auto c) { return AnyCombinerOn<Device>(c); }, recipe.combiner);
   const auto optimizer =
       std::visit([](auto o) { return AnyOptimizerOn<Device>(o); }, recipe.optimizer);
   const Ensemble network{recipe.members, Sequential{layers_of<Device>(recipe)}, combiner};
   const FitOptions& options = recipe.options;
-  const auto train = [&](const Dataset& rows) {
-    return fit_twice(network, rows, optimizer, options, recipe.refit, std::move(device));
-  };
-  if (!recipe.standardise) return train(data);
-  const Standardiser scaler(split(data, options.validation, options.seed).kept);
-  return scaler.prepend(train(scaler.apply(data)));
+  if (recipe.standardise && data.input_layers().empty()) {
+    data =
+        data.with_input_layers({standardising(split(data, options.validation, options.seed).kept)});
+  }
+  return fit_twice(network, data, optimizer, options, recipe.refit, std::move(device));
+}
+
+template <class Device = Cpu>
+Model fit(const Recipe& recipe, const Dataset& data, Device device = Device()) {
+  return fit_with_history(recipe, data, std::move(device)).model;
 }
 
 }  // namespace troupe

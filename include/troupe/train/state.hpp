@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "troupe/core/notes.hpp"
-#include "troupe/train/score.hpp"
+#include "troupe/data/dataset.hpp"
+#include "troupe/model.hpp"
 
 namespace troupe {
 
@@ -46,6 +47,16 @@ inline void expect_fits(const TrainerState& state, const std::vector<ConstView>&
   }
 }
 
+struct Score {
+  /// The mean of the run's loss, without label smoothing. In regression it is in the target's units
+  /// if the loss has a `degree`, as the built-in ones do.
+  double loss = 0;
+  /// The fraction of rows classified rightly; 0 for regression.
+  double accuracy = 0;
+  /// In the target's units; 0 for classification.
+  double rmse = 0;
+};
+
 struct EpochReport {
   /// From 1.
   int epoch;
@@ -62,12 +73,37 @@ struct EpochReport {
   bool restored = false;
 };
 
+/// The last epoch that validated better than those before it, or null.
+inline const EpochReport* best_validated(const std::vector<EpochReport>& history) {
+  const auto best = std::find_if(history.rbegin(), history.rend(),
+                                 [](const EpochReport& of) { return of.validation && of.best; });
+  return best == history.rend() ? nullptr : &*best;
+}
+
+/// Where a recipe fits twice, the second run's epochs follow the first's.
+inline std::int64_t steps_in(const std::vector<EpochReport>& history) {
+  std::int64_t earlier = 0;
+  std::int64_t latest = 0;
+  for (const EpochReport& report : history) {
+    if (report.epoch == 1) earlier += latest;
+    latest = report.steps;
+  }
+  return earlier + latest;
+}
+
+struct Fitted {
+  Model model;
+  std::vector<EpochReport> history;
+  /// Whether `on_epoch` ended the run.
+  bool stopped = false;
+};
+
 /// All that `fit` needs to carry on.
 struct FitState {
   TrainerState trainer{};
   std::vector<EpochReport> history{};
   /// Of the last epoch that was `best`, if rows are held out for validation.
-  std::optional<Model> best_model{};
+  std::optional<ModelParts> best_model{};
 };
 
 struct FitOptions;
@@ -79,8 +115,13 @@ struct Setup {
   /// The network before its first step.
   Model untrained;
   Notes notes;
+  std::string loss;
   /// From 1, where a recipe fits more than once.
   int run = 1;
+  /// The values that settings took for being left unset.
+  Facts defaults{};
+  /// All of them, if this is a job of `train`.
+  Facts settings{};
 };
 
 /// What keeps the state of one run.
@@ -93,7 +134,14 @@ struct Saver {
   std::function<void(FitState)> save{};
 };
 
-/// Called once before training. It throws if what it holds is from another run.
-using Checkpoint = std::function<Saver(Setup)>;
+/// Where runs are kept.
+struct Checkpoint {
+  /// `Setup::defaults` of the run that it holds, which goes on with those.
+  std::function<Facts()> defaults{};
+  /// Called once before training. It throws if what it holds is from another run.
+  std::function<Saver(Setup)> open{};
+
+  explicit operator bool() const { return open != nullptr; }
+};
 
 }  // namespace troupe

@@ -2,61 +2,119 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "troupe/cpu/device.hpp"
 #include "troupe/data/dataset.hpp"
-#include "troupe/train/rescaling.hpp"
+#include "troupe/losses/loss.hpp"
+#include "troupe/operations/elementwise.hpp"
 
 namespace troupe {
 
-/// Targets as training sees them, and the way back to their units.
-struct TrainingTargets {
-  /// A row's targets, then its weight.
-  Matrix values;
-  Operations units{};
+/// The loss that was asked for, if it suits the task, or else the task's own.
+template <class Usual = Loss>
+Loss loss_for(Task task, const std::optional<Loss>& given) {
+  if (!given) return task == Task::regression ? Usual(Squared{}) : Usual(CrossEntropy{});
+  if ((*given)->objective.task != task) {
+    fail("Trainer", "the loss ", (*given)->text, " is for ", name_of((*given)->objective.task),
+         "; expected one for ", name_of(task));
+  }
+  return *given;
+}
+
+/// A data set's targets and weights as a loss sees them, and the way back to their units.
+class TrainingTargets {
+ public:
+  /// Of a regression's column: target = scaled * scale + offset.
+  struct Units {
+    double scale = 1;
+    double offset = 0;
+
+    /// A constant target has a scale of 0, so the model returns exactly that constant.
+    float scaled(double target) const {
+      return scale > 0 ? static_cast<float>((target - offset) / scale) : 0;
+    }
+  };
+
+  TrainingTargets(Dataset data, Loss loss) : data_(std::move(data)), loss_(std::move(loss)) {
+    scale_weights();
+    if (data_.task() == Task::classification) return;
+    values_ = data_.targets();
+    for (Index c = 0; c < values_.cols(); ++c) {
+      const Units units = units_.emplace_back(units_of(c));
+      for (Index row = 0; row < values_.rows(); ++row)
+        values_(row, c) = units.scaled(values_(row, c));
+    }
+  }
+
+  const Loss& loss() const { return loss_; }
+  const std::vector<Units>& units() const { return units_; }
+
+  Targets view() const {
+    const Matrix& values = data_.task() == Task::regression ? values_ : data_.targets();
+    if (values.size() > 0) return {.values = view_of(values), .weights = view_of(weights_)};
+    const auto classes =
+        BasicView<const int>::matrix(data_.classes().data(), weights_.rows(), 1, 1);
+    return {.classes = classes, .weights = view_of(weights_)};
+  }
+
+  /// From a network's outputs to the targets' units.
+  Operations back_to_units() const {
+    if (units_.empty()) return {};
+    Operations operations;
+    if (const auto& link = loss_->link_formula) operations.emplace_back(Elementwise{*link});
+    std::vector<float> scales;
+    std::vector<float> offsets;
+    for (const Units& units : units_) {
+      scales.push_back(static_cast<float>(units.scale));
+      offsets.push_back(static_cast<float>(units.offset));
+    }
+    operations.push_back(Operation(Rescale{}, {row_tensor(scales), row_tensor(offsets)}));
+    return operations;
+  }
+
+ private:
+  /// Each member's weights get a mean of 1.
+  void scale_weights() {
+    const Matrix* own = data_.member_weights();
+    weights_ = own != nullptr ? *own : Matrix::Ones(data_.inputs().view().rows(), 1);
+    for (Index m = 0; m < weights_.cols(); ++m) {
+      double mean = 0;
+      for (const int row : data_.rows()) mean += double{weights_(row, m)} * data_.weight(row);
+      mean /= static_cast<double>(data_.size());
+      expect_positive("Trainer", "the mean weight of the rows", mean);
+      for (int row = 0; row < weights_.rows(); ++row) {
+        weights_(row, m) = static_cast<float>(double{weights_(row, m)} * data_.weight(row) / mean);
+      }
+    }
+  }
+
+  Units units_of(Index column) const {
+    if (loss_->scaling == Scaling::none) return {};
+    const auto mean_of = [&](const auto& term) {
+      double sum = 0;
+      for (const int row : data_.rows()) sum += data_.weight(row) * term(values_(row, column));
+      return sum / data_.total_weight();
+    };
+    const double mean = mean_of([](double value) { return value; });
+    if (loss_->scaling == Scaling::standardised) {
+      return {std::sqrt(mean_of([&](double value) { return std::pow(value - mean, 2); })), mean};
+    }
+    for (Index row = 0; row < values_.rows(); ++row) {
+      if (values_(row, column) >= 0) continue;
+      fail("Trainer", "the target of row ", row, " is ", values_(row, column),
+           " (counting from 0); the loss ", loss_->text, " expects none below 0");
+    }
+    return {mean, 0};
+  }
+
+  Dataset data_;
+  Loss loss_;
+  Matrix values_;
+  Matrix weights_;
+  std::vector<Units> units_;
 };
-
-/// Gives a column a mean of 0 and a deviation of 1 over the set's rows, and returns what they were.
-inline std::pair<double, double> standardise(const Dataset& data, Matrix& values, Index column) {
-  const double total = data.total_weight();
-  double mean = 0;
-  double variance = 0;
-  for (const int row : data.rows()) mean += double{data.weight(row)} * values(row, column);
-  mean /= total;
-  for (const int row : data.rows()) {
-    variance += data.weight(row) * std::pow(values(row, column) - mean, 2) / total;
-  }
-  // A constant target gets a deviation of 0, so the model returns exactly that constant.
-  const double deviation = std::sqrt(variance);
-  for (Index row = 0; row < values.rows(); ++row) {
-    float& value = values(row, column);
-    value = deviation > 0 ? static_cast<float>((value - mean) / deviation) : 0;
-  }
-  return {mean, deviation};
-}
-
-/// Weights get a mean of 1 and regression targets are standardised, so that one learning rate suits
-/// prices and probabilities alike.
-inline TrainingTargets training_targets(const Dataset& data) {
-  const double mean_weight = data.total_weight() / static_cast<double>(data.size());
-  expect_positive("Trainer", "the mean weight of the rows", mean_weight);
-  const Index cols = data.targets().cols();
-  Matrix values(data.targets().rows(), cols + 1);
-  for (int row = 0; row < values.rows(); ++row) {
-    std::copy_n(&data.targets()(row, 0), cols, &values(row, 0));
-    values(row, cols) = static_cast<float>(data.weight(row) / mean_weight);
-  }
-  if (data.task() == Task::classification) return {std::move(values)};
-
-  std::vector<float> scales;
-  std::vector<float> offsets;
-  for (Index column = 0; column < cols; ++column) {
-    const auto [mean, deviation] = standardise(data, values, column);
-    scales.push_back(static_cast<float>(deviation));
-    offsets.push_back(static_cast<float>(mean));
-  }
-  return {std::move(values), {rescaling(scales, offsets)}};
-}
 
 }  // namespace troupe

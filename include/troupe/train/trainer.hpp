@@ -9,7 +9,7 @@
 #include "troupe/combiners/ensemble.hpp"
 #include "troupe/model.hpp"
 #include "troupe/optimizers/optimizer.hpp"
-#include "troupe/train/spread.hpp"
+#include "troupe/train/ranks/member_share.hpp"
 #include "troupe/train/targets.hpp"
 #include "troupe/train/trainer_options.hpp"
 
@@ -36,12 +36,15 @@ class Trainer {
       : device_(std::move(device)),
         data_(std::move(data)),
         optimizer_(std::move(optimizer)),
-        options_(checked<Device>(std::move(options), data_)),
-        spread_(options_.ranks, network.members),
-        targets_(training_targets(data_)),
+        options_(checked(std::move(options), data_)),
+        share_(options_.ranks, network.members),
+        targets_(data_, loss_for(data_.task(), options_.loss)),
         built_(measure_and_build(network)) {
-    device_.load(data_.inputs().view(), data_.inputs().scale(), view_of(targets_.values));
-    if (!spread_.alone()) expect_same_on_all_ranks();
+    device_.load(data_.inputs().view(), data_.inputs().scale(), targets_.view());
+    share_.expect_alike(
+        data_, std::same_as<Device, Cpu>, options_.clip.has_value(),
+        message(parameter_count(), " parameters, epochs ", options_.epochs, ", batch ",
+                options_.batch, ", rate ", rate(), " and seed ", options_.seed));
   }
 
   /// Starts an epoch that uses every row once, in a new random order.
@@ -71,10 +74,12 @@ class Trainer {
     device_.step(rows, rate, [&] {
       const bool fused = Device::fuses_update && !options_.clip;
       differentiate(rows, fused ? &optimizer_.update : nullptr);
-      const auto stored =
-          ledger_.arena.run_from(fused ? Arena<Device>::others : Arena<Device>::weights);
-      if (options_.clip) device_.clip(stored, *options_.clip);
-      device_.update(stored, optimizer_.update);
+      using Memory = Arena<Device>;
+      const Memory& arena = ledger_.arena;
+      if (options_.clip) device_.clip(arena.run(Memory::weights, Memory::fixed), *options_.clip);
+      device_.update(arena.run(fused ? Memory::others : Memory::weights, Memory::paced),
+                     optimizer_.update);
+      for (const PacedParameter& paced : ledger_.paced) device_.update(paced, optimizer_.update);
     });
     rows_left_ -= rows;
     ++steps_;
@@ -103,7 +108,7 @@ class Trainer {
   }
 
   /// The network as it stands, folded for prediction. Only rank 0 gets all members.
-  Model model() { return spread_.gather(parts()); }
+  Model model() { return share_.gather(parts()); }
 
   /// The same with this rank's members alone.
   ModelParts parts() {
@@ -115,8 +120,10 @@ class Trainer {
                      .labels = data_.labels(),
                      .gate = std::move(combination.gate),
                      .head = std::move(combination.head),
-                     .units = targets_.units,
-                     .image = data_.inputs().image()};
+                     .units = targets_.back_to_units(),
+                     .image = data_.inputs().image(),
+                     .inputs = data_.input_layers(),
+                     .settings = ledger_.defaults};
     built_.members.fold(device_, parts.members);
     if (!all_finite(parts)) diverged("a weight", steps_);
     return parts;
@@ -130,19 +137,16 @@ class Trainer {
     for (const std::vector<Tensor>& tensors : state.parameters) {
       if (!all_finite(tensors[0])) diverged("a weight", steps_);
     }
-    spread_.gather(state, built_.member_matrices);
+    share_.gather(state, built_.member_matrices);
     return state;
   }
 
   /// Takes on the state of a trainer like this one. If that was inside an epoch, the next
   /// `start_epoch` leaves out the rows that were done. All ranks take on rank 0's.
   void restore(TrainerState state) {
-    if (options_.ranks.leads()) {
-      expect_fits(state, whole_sizes(), optimizer_.slots);
-    } else {
-      state.parameters = tensors();
-    }
-    spread_.scatter(state, built_.member_matrices);
+    share_.scatter(
+        state, built_.member_matrices, [&] { expect_fits(state, whole_sizes(), optimizer_.slots); },
+        [&] { return tensors(); });
     for (std::size_t i = 0; i < state.parameters.size(); ++i) {
       for (Index slot = 0; const Tensor& tensor : state.parameters[i]) {
         device_.upload(tensor.view(), ledger_.arena.slot_of(ledger_.matrices[i], slot++));
@@ -171,11 +175,16 @@ class Trainer {
   /// How many values are learned, on all ranks together.
   Index parameter_count() const {
     Index count = 0;
-    for (const ConstView& sizes : whole_sizes()) count += sizes.size();
+    for (std::size_t i = 0; const ConstView& sizes : whole_sizes()) {
+      if (ledger_.learns[i++]) count += sizes.size();
+    }
     return count;
   }
 
-  const Spread& spread() const { return spread_; }
+  const MemberShare& share() const { return share_; }
+  const TrainingTargets& targets() const { return targets_; }
+  /// The values that settings took for being left unset.
+  const Facts& defaults() const { return ledger_.defaults; }
   Device& device() { return device_; }
   float rate() const { return optimizer_.rate; }
   std::int64_t steps() const { return steps_; }
@@ -186,19 +195,20 @@ class Trainer {
     /// How many of the ledger's matrices are theirs.
     std::size_t member_matrices;
     typename AnyCombinerOn<Device>::Trainable combiner;
-    View x, targets, f, df, losses;
+    Stages input_layers;
+    /// `inputs` is the memory of the input layers.
+    View samples, inputs;
+    BatchTargets targets;
+    View f, df, losses;
   };
 
-  void expect_same_on_all_ranks() const {
-    const Ranks& ranks = options_.ranks;
-    expect_same_data("Trainer", ranks, data_);
-    ranks.expect_same(
-        "Trainer", "options",
-        message(parameter_count(), " parameters, epochs ", options_.epochs, ", batch ",
-                options_.batch, ", rate ", rate(), " and seed ", options_.seed));
-  }
-
   Built measure_and_build(const Network<Device>& network) {
+    const Index weights = targets_.view().weights.cols;
+    if (data_.member_weights() != nullptr && weights != network.members) {
+      fail("Trainer", "there are row weights for ", weights, " members; expected ",
+           network.members);
+    }
+    ledger_.resumed_defaults = options_.resumed_defaults;
     build(network);
     ledger_.arena.allocate(device_, optimizer_.slots);
     return build(network);
@@ -207,38 +217,52 @@ class Trainer {
   Built build(const Network<Device>& network) {
     const Plan plan{data_.task(), options_.batch, options_.epochs, options_.initialization};
     Builder<Device> root(device_, ledger_, plan, {}, stream_for(Purpose::network, options_.seed));
-    auto for_members = root.branch(spread_.range());
-    const Shape input{1, data_.features(), data_.inputs().image()};
+    MemberRange range = share_.range();
+    range.factors = network.factors;
+    for (const auto& [rate, decay, dropout] : network.factors) {
+      root.note({{"member rate", rate}, {"member decay", decay}, {"member dropout", dropout}});
+    }
+    auto for_members = root.branch(range);
+    const Shape input = data_.network_input();
     auto members = network.build_member(for_members, input, data_.outputs());
     const Shape output{network.members, members.shape.width};
     const auto another = [&](Builder<Device>& builder, Index outputs) {
       auto alone = builder.branch(1);
       return network.build_member(alone, input, outputs);
     };
+    const auto resident = [&](const Tensor& tensor) {
+      return std::same_as<Device, Cpu> ? tensor.view() : root.constant(tensor);
+    };
+    const Stages input_layers(device_, data_.input_layers(), {1, data_.features()}, resident);
+    const Targets all = targets_.view();
     return {.members = std::move(members),
             .member_matrices = ledger_.matrices.size(),
             .combiner = network.combiner.build(root, {input, output, another}),
-            .x = root.batch(input),
-            .targets = root.batch({1, targets_.values.cols()}),
+            .input_layers = input_layers,
+            .samples = root.batch({1, data_.features()}),
+            .inputs = root.batch({1, input_layers.floats() + 1}),
+            .targets = {all.classes ? root.template batch<int>({1, 1}) : BasicView<int>{},
+                        all.values ? root.batch({1, all.values.cols}) : View{},
+                        root.batch({1, all.weights.cols}), options_.label_smoothing},
             .f = root.batch(output),
             .df = root.batch(output),
             .losses = root.batch({output.members, 1})};
   }
 
   void differentiate(Index rows, const typename Device::Update* fused_update) {
-    const View x = built_.x.top(rows);
-    const View targets = built_.targets.top(rows);
-    const Loss objective{data_.task(), options_.label_smoothing};
-    Pass<Device> pass{device_,     rows, epochs_, objective, targets, built_.losses.top(rows),
-                      fused_update};
+    const BatchTargets targets = built_.targets.top(rows);
+    Pass<Device> pass{
+        device_,     rows, epochs_, targets_.loss()->objective, targets, built_.losses.top(rows),
+        fused_update};
     const View f = pass(built_.f);
     const View df = pass(built_.df);
-    device_.gather(x, targets);
-    built_.members.forward(pass, x, spread_.own(f));
-    spread_.exchange(f);
+    device_.gather(pass(built_.samples), targets);
+    const ConstView x = built_.input_layers.run(device_, pass(built_.samples), built_.inputs.data);
+    built_.members.forward(pass, x, share_.own(f));
+    share_.exchange(f);
     built_.combiner.train(pass, x, f, df);
     device_.tally(pass.losses);
-    built_.members.backward(pass, x, spread_.own(f), spread_.own(df), View{});
+    built_.members.backward(pass, x, share_.own(f), share_.own(df), View{});
   }
 
   /// A loop that leaves out `finish_epoch` would otherwise repeat one order and never average.
@@ -283,7 +307,7 @@ class Trainer {
     std::vector<ConstView> sizes;
     sizes.reserve(ledger_.matrices.size());
     for (const Panels& matrix : ledger_.matrices) sizes.push_back(matrix.whole);
-    for (std::size_t i = 0; i < built_.member_matrices; ++i) sizes[i].members = spread_.range().of;
+    for (std::size_t i = 0; i < built_.member_matrices; ++i) sizes[i].members = share_.range().of;
     return sizes;
   }
 
@@ -296,7 +320,7 @@ class Trainer {
   Dataset data_;
   AnyOptimizerOn<Device> optimizer_;
   TrainerOptions options_;
-  Spread spread_;
+  MemberShare share_;
   TrainingTargets targets_;
   Ledger<Device> ledger_;
   Built built_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 #include <cstdint>
 #include <optional>
 
@@ -9,6 +8,7 @@
 #include "troupe/core/ranks.hpp"
 #include "troupe/cpu/device.hpp"
 #include "troupe/data/dataset.hpp"
+#include "troupe/losses/loss.hpp"
 
 namespace troupe {
 
@@ -22,22 +22,21 @@ struct TrainerOptions {
   std::optional<float> clip{};
   /// The share of a label's probability that is spread evenly over all classes.
   float label_smoothing = 0;
+  /// By default cross-entropy, or squared error.
+  std::optional<Loss> loss{};
   /// Spreads the members over processes, which all make the same calls on their trainers.
   Ranks ranks{};
+  /// From a checkpoint, for settings that are left unset.
+  Facts resumed_defaults{};
 };
 
-/// The same options, if they suit the device, with a batch no larger than the data.
-template <class Device>
-TrainerOptions checked(TrainerOptions options, const Dataset& data) {
+/// The same options, if they are valid, with a batch no larger than the data.
+inline TrainerOptions checked(TrainerOptions options, const Dataset& data) {
   expect_size("Trainer", "the number of rows", data.size());
   expect_size("Trainer", "epochs", options.epochs);
   expect_size("Trainer", "batch", options.batch);
   if (options.clip) expect_positive("Trainer", "clip", *options.clip);
   expect_below_one("Trainer", "label_smoothing", options.label_smoothing);
-  if (options.ranks.size() > 1) {
-    if (!std::same_as<Device, Cpu>) fail("Trainer", "ranks share an ensemble on the CPU only");
-    if (options.clip) fail("Trainer", "clip needs the whole gradient; expected a single rank");
-  }
   options.batch = std::min(options.batch, data.size());
   return options;
 }

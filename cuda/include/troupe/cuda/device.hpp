@@ -8,6 +8,7 @@
 #include <span>
 
 #include "troupe/core/formula/trace.hpp"
+#include "troupe/core/objective.hpp"
 #include "troupe/core/operation.hpp"
 #include "troupe/core/window.hpp"
 #include "troupe/cuda/memory.hpp"
@@ -57,7 +58,7 @@ class Cuda {
   // Training runs
 
   /// Copies the data to the GPU. Bytes stay bytes.
-  void load(SampleView inputs, float scale, ConstView targets);
+  void load(SampleView inputs, float scale, const Targets& targets);
   void start_epoch(std::span<const int> order);
   void resume(std::int64_t steps, Tally tally);
 
@@ -70,19 +71,25 @@ class Cuda {
 
   Tally rehearse(const std::function<void()>& body);
   Tally finish_epoch();
-  void gather(View x, View targets);
+  void gather(View x, const BatchTargets& targets);
   void tally(ConstView losses);
 
   // Optimizers
 
-  using Update = std::function<void(const Tick*, ParameterRun, cudaStream_t)>;
+  struct Update {
+    std::function<void(const Tick*, ParameterRun, cudaStream_t)> run;
+    std::function<void(const Tick*, const PacedParameter&, cudaStream_t)> paced;
+  };
 
   template <class Optimizer>
   static Update compile(Optimizer optimizer) {
-    return std::bind_front(cuda::OptimizerKernel<Optimizer>::update, optimizer);
+    using Kernel = cuda::OptimizerKernel<Optimizer>;
+    return {std::bind_front(Kernel::update, optimizer),
+            std::bind_front(Kernel::update_paced, optimizer)};
   }
 
   void update(ParameterRun run, const Update& rule);
+  void update(const PacedParameter& paced, const Update& rule);
   void clip(ParameterRun run, float limit);
 
   static constexpr bool fuses_update = false;
@@ -158,8 +165,10 @@ class Cuda {
   // Outputs
 
   void softmax(ConstView x, View y);
-  void loss(Loss objective, ConstView outputs, ConstView targets, View losses, View gradient);
-  void weigh_experts(ConstView scores, bool hard, View losses, View df, View gradient);
+  void loss(const Objective& objective, ConstView outputs, const Targets& targets, View losses,
+            View gradient);
+  void expert_shares(ConstView scores, ConstView weights, View shares);
+  void weigh_experts(const Gating& gating, View losses, View df, View gradient);
 
   // Prediction
 

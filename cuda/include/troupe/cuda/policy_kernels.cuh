@@ -158,4 +158,33 @@ void OptimizerKernel<Optimizer>::update(Optimizer optimizer, const Tick* tick, P
                elementwise_threads, sizeof(RuleOf<Optimizer>), stream, optimizer, tick, run);
 }
 
+/// A row of blocks takes a member.
+template <class Optimizer>
+__global__ void __launch_bounds__(elementwise_threads)
+    update_members(Optimizer optimizer, const Tick* tick, PacedParameter paced, unsigned blocks) {
+  await_earlier_kernels();
+  const Index m = blockIdx.x / blocks;
+  auto* rule = shared_memory<RuleOf<Optimizer>>();
+  if (threadIdx.x == 0) new (rule) RuleOf<Optimizer>(optimizer.at(paced.tick_of(m, *tick)));
+  __syncthreads();
+  const View values = paced.parameter.value;
+  const Index i = Index{blockIdx.x % blocks} * elementwise_threads + threadIdx.x;
+  if (i >= values.rows * values.cols) return;
+  float* at = &values(m, i / values.cols, i % values.cols);
+  State<float, Optimizer::slots> state{};
+  for (int s = 1; s <= Optimizer::slots; ++s) state[s - 1] = at[s * paced.pitch];
+  (*rule)(*at, paced.parameter.gradient(m, i / values.cols, i % values.cols), state);
+  for (int s = 1; s <= Optimizer::slots; ++s) at[s * paced.pitch] = state[s - 1];
+}
+
+template <class Optimizer>
+void OptimizerKernel<Optimizer>::update_paced(Optimizer optimizer, const Tick* tick,
+                                              const PacedParameter& paced, cudaStream_t stream) {
+  const View values = paced.parameter.value;
+  const Index blocks = divide_up(values.rows * values.cols, elementwise_threads);
+  launch_early(update_members<Optimizer>, static_cast<unsigned>(values.members * blocks),
+               elementwise_threads, sizeof(RuleOf<Optimizer>), stream, optimizer, tick, paced,
+               static_cast<unsigned>(blocks));
+}
+
 }  // namespace troupe::cuda

@@ -49,6 +49,8 @@ struct SamplerKernels {
 template <class Optimizer>
 struct OptimizerKernel {
   static void update(Optimizer optimizer, const Tick* tick, ParameterRun run, cudaStream_t stream);
+  static void update_paced(Optimizer optimizer, const Tick* tick, const PacedParameter& paced,
+                           cudaStream_t stream);
 };
 
 }  // namespace troupe::cuda

@@ -9,15 +9,11 @@
 
 #include "troupe/io/checkpoint/identity.hpp"
 #include "troupe/io/model_file.hpp"
+#include "troupe/io/version_1/checkpoint.hpp"
 
 namespace troupe::checkpoint_file {
 
 inline constexpr model_file::Format format{"troupe-checkpoint", "checkpoint"};
-
-struct Run {
-  Identity identity;
-  FitState state{};
-};
 
 /// By their number: a recipe may fit more than once.
 using Runs = std::map<Index, Run>;
@@ -28,7 +24,8 @@ inline Json store(const EpochReport& report) {
                 {"training_loss", report.training_loss},
                 {"best", report.best}};
   if (const auto& score = report.validation) {
-    epoch["validation"] = {{"loss", score->loss}, {"accuracy", score->accuracy}};
+    epoch["validation"] = {
+        {"loss", score->loss}, {"accuracy", score->accuracy}, {"rmse", score->rmse}};
   }
   return epoch;
 }
@@ -46,7 +43,7 @@ inline Json store(const FitState& state, const std::string& name, Safetensors& f
         model_file::store(tensors, message(name, ".parameters.", parameters.size()), file));
   }
   if (state.best_model) {
-    run["best_model"] = model_file::store(state.best_model->parts(), name + ".best_model.", file);
+    run["best_model"] = model_file::store(*state.best_model, name + ".best_model.", file);
   }
   return run;
 }
@@ -59,6 +56,8 @@ inline Safetensors encode(const Runs& runs) {
     one["run"] = number;
     one["data"] = run.identity.data;
     one["options"] = run.identity.options;
+    one["settings"] = run.identity.settings;
+    one["defaults"] = run.defaults;
   }
   model_file::seal(file, format, {{"runs", all}});
   return file;
@@ -74,7 +73,8 @@ inline EpochReport restore_report(const JsonField& field, int epoch, Index param
                      .trained_parameters = parameters};
   if (field.has("validation")) {
     const JsonField score = field["validation"];
-    report.validation = {score["loss"].number(), score["accuracy"].number()};
+    report.validation = {score["loss"].number(), score["accuracy"].number(),
+                         score.has("rmse") ? score["rmse"].number() : 0};
   }
   return report;
 }
@@ -97,7 +97,7 @@ inline FitState restore_state(const JsonField& run, model_file::Source& source) 
       state.trainer.rows > 0 ? state.trainer.steps > reported : state.trainer.steps == reported,
       "those of its history and of the epoch after");
   if (!state.history.empty() && state.history[0].validation) {
-    state.best_model = source.assemble(source.take_parts(run["best_model"]));
+    state.best_model = source.assemble(source.take_parts(run["best_model"])).parts();
   }
   return state;
 }
@@ -108,6 +108,12 @@ inline Runs decode(InputFile input, const model_file::Restorers& known) {
   for (const JsonField& field : source.description()["runs"].list()) {
     Run run{{field["data"].texts_by_name(), field["options"].texts_by_name()},
             restore_state(field, source)};
+    if (source.is_version_1()) {
+      version_1::upgrade(run);
+    } else {
+      run.identity.settings = field["settings"].texts_by_name();
+      run.defaults = field["defaults"].texts_by_name();
+    }
     const bool added = runs.emplace(field["run"].integer(1, largest_size), std::move(run)).second;
     field["run"].require(added, "a number of its own");
   }

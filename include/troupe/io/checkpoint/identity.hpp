@@ -15,19 +15,19 @@
 
 namespace troupe::checkpoint_file {
 
-/// Texts by name. They are compared and shown, never parsed.
-using Facts = std::map<std::string, std::string>;
-
 struct Identity {
   Facts data;
   Facts options;
+  /// Those of `train`, if it made the run.
+  Facts settings{};
 };
 
-/// The shortest text that tells a number from every other.
-inline std::string exactly(double value) {
-  const auto single = static_cast<float>(value);
-  return double{single} == value ? shortest_text(single) : shortest_text(value);
-}
+struct Run {
+  Identity identity;
+  FitState state{};
+  /// As in `Setup`.
+  Facts defaults{};
+};
 
 /// The checksum of the values that `of(row)` spans, over the set's rows.
 template <class Of>
@@ -42,16 +42,22 @@ inline Facts facts_of(const Dataset& data) {
     return checksum_of_rows(data, [&](int row) { return std::span(view.row(0, row), view.cols); });
   };
   const SampleView x = data.inputs().view();
+  const auto class_of = [&](int row) {
+    return std::array{static_cast<float>(data.classes()[row])};
+  };
   Checksum labels;
   labels.add(data.labels());
   Facts facts{{"rows", message(data.size())},
               {"features", message(data.features())},
               {"input scale", exactly(data.inputs().scale())},
               {"checksum of inputs", x.floats ? checksum(x.floats) : checksum(x.bytes)},
-              {"checksum of targets", checksum(view_of(data.targets()))},
+              {"checksum of targets", data.targets().size() > 0 ? checksum(view_of(data.targets()))
+                                                                : checksum_of_rows(data, class_of)},
               {"checksum of labels", labels.text()},
               {"checksum of row weights",
                checksum_of_rows(data, [&](int row) { return std::array{data.weight(row)}; })}};
+  if (const Matrix* weights = data.member_weights())
+    facts["checksum of members' weights"] = checksum(view_of(*weights));
   if (const ImageShape image = data.inputs().image()) facts["image"] = describe(image);
   return facts;
 }
@@ -76,18 +82,18 @@ inline std::string outline(const Operations& operations) {
 }
 
 inline std::string outline(const Schedule& schedule) {
-  if (schedule.target<Constant>() != nullptr) return "Constant";
+  if (schedule.target<Constant>() != nullptr) return "constant";
   if (const auto* plateau = schedule.target<Plateau>()) {
-    return message("Plateau ", plateau->patience, ' ', exactly(plateau->factor), ' ',
+    return message("plateau:", plateau->patience, ':', exactly(plateau->factor), ':',
                    exactly(plateau->floor));
   }
   if (const auto* decay = schedule.target<LinearDecay>()) {
-    return "LinearDecay " + exactly(decay->warm_up);
+    return "linear:" + exactly(decay->warm_up);
   }
   const auto* phases = schedule.target<Phases>();
-  if (phases == nullptr) return "the program's own";
-  std::string text = "Phases";
-  for (const float factor : phases->factors) text += ' ' + exactly(factor);
+  if (phases == nullptr) return "own";
+  std::string text = "phases";
+  for (const float factor : phases->factors) text += ':' + exactly(factor);
   return text;
 }
 
@@ -108,11 +114,11 @@ inline Facts facts_of(const FitOptions& given) {
       {"batch", message(given.batch)},
       {"seed", message(given.seed)},
       {"validation", exactly(given.validation)},
-      {"oversample", message(given.oversample)},
+      {"oversample", given.oversample ? "true" : "false"},
       {"schedule", outline(given.schedule)},
       {"initialization", given.initialization == Initialization::xavier ? "xavier" : "fan_in"},
       {"label_smoothing", exactly(given.label_smoothing)},
-      {"best", name_of(given.best)}};
+      {"best", name_of(given.chooses_by())}};
   if (given.patience) facts["patience"] = message(*given.patience);
   if (given.clip) facts["clip"] = exactly(*given.clip);
   return facts;
@@ -123,8 +129,16 @@ inline Identity identity_of(const Setup& setup) {
   options["members"] = message(setup.untrained.members());
   options["layers"] = outline(setup.untrained.parts().members);
   options["head"] = outline(setup.untrained.parts().head);
+  options["loss"] = setup.loss;
   add_notes(options, setup.notes);
-  return {facts_of(setup.data), std::move(options)};
+  Facts data = facts_of(setup.data);
+  Checksum constants;
+  for (const Operation& layer : setup.data.input_layers()) {
+    for (const Tensor& tensor : layer.tensors())
+      constants.add(std::span(tensor.view().data, tensor.view().cols));
+    data["checksum of input layers"] = constants.text();
+  }
+  return {std::move(data), std::move(options), setup.settings};
 }
 
 /// Such as "seed was 1 and is now 2", for each fact that differs.
@@ -141,7 +155,14 @@ inline std::string differences(Facts then, Facts now) {
 
 inline void expect_same(const std::string& file, const Identity& then, const Identity& now) {
   const std::string data = differences(then.data, now.data);
-  const std::string options = differences(then.options, now.options);
+  std::string options = differences(then.options, now.options);
+  if (options.empty()) {
+    // A setting that only one of the two has is newer than the file, or was not of `train`.
+    Facts shared = then.settings;
+    for (auto& [name, text] : shared)
+      text = now.settings.contains(name) ? now.settings.at(name) : text;
+    options = differences(then.settings, shared);
+  }
   if (data.empty() && options.empty()) return;
   const bool both = !data.empty() && !options.empty();
   fail(file, "is the checkpoint of a run with other ", data.empty() ? "" : "data (" + data + ')',

@@ -10,6 +10,7 @@
 
 #include "troupe/io/csv/reader.hpp"
 #include "troupe/model/parts.hpp"
+#include "troupe/table/labels.hpp"
 #include "troupe/table/word_index.hpp"
 
 namespace troupe {
@@ -22,7 +23,7 @@ class EncodedReader {
 
   struct Block {
     Matrix x;
-    /// If needed: a label or a number for each row.
+    /// If needed: for each row its label, or its number in each target column.
     std::vector<double> targets;
   };
 
@@ -35,7 +36,8 @@ class EncodedReader {
                 {.format = format,
                  .spelling = table_.spelling,
                  .known_names = table_.has_header ? table_.names : std::vector<std::string>()}),
-        places_(table_.columns.size()),
+        matcher_(model_.labels, model_.label_names, table_.spelling),
+        codes_(table_.columns.size()),
         unseen_(table_.columns.size()) {
     if (reader_.names().empty()) fail(reader_.name(), "has no rows of data");
     const std::map<std::string, Index> places = places_by_name();
@@ -46,10 +48,8 @@ class EncodedReader {
       return found->second;
     };
     for (const ColumnEncoding& column : table_.columns) sources_.push_back(place_of(column.name));
-    if (targets == Targets::needed) target_ = place_of(table_.target);
-    for (Index c = 0; c < std::ssize(model_.labels); ++c) {
-      classes_.emplace(table_.spelling.key(model_.label_names[c]), c);
-    }
+    if (targets == Targets::ignored) return;
+    for (const std::string& name : table_.targets) targets_.push_back(place_of(name));
   }
 
   EncodedReader(const EncodedReader&) = delete;
@@ -59,7 +59,7 @@ class EncodedReader {
   Block next() {
     const Index width = table_.width();
     const Index most = divide_up(1 << 20, std::max({width, std::ssize(model_.labels), Index{256}}));
-    Block block{Matrix::Zero(most, width), {}};
+    Block block{Matrix(most, width), {}};
     Index rows = 0;
     for (; rows < most && (waiting_ > 0 || read_row(block.targets)); --waiting_) {
       read_inputs(&block.x(rows++, 0), waiting_ > 1);
@@ -69,7 +69,7 @@ class EncodedReader {
   }
 
   /// The text of each label that the model does not know. Each is given a label of its own.
-  const std::map<int, std::string>& unseen_labels() const { return unseen_labels_; }
+  const std::map<int, std::string>& unseen_labels() const { return matcher_.unseen(); }
 
   /// What a user should know about the rows read so far.
   std::vector<std::string> notices() const {
@@ -79,7 +79,7 @@ class EncodedReader {
     };
     if (without_target_ > 0) add("rows without a target, skipped: ", without_target_);
     if (empty_at_end_ > 0) add("rows of empty cells at the end, skipped: ", empty_at_end_);
-    if (!respelled_.empty()) add(respelled_);
+    if (!matcher_.respelled().empty()) add(matcher_.respelled());
     for (std::size_t c = 0; c < unseen_.size(); ++c) {
       if (unseen_[c].rows == 0) continue;
       add("column ", cells::quote(table_.columns[c].name), ": rows with a category that was rare ",
@@ -110,7 +110,7 @@ class EncodedReader {
   std::vector<std::string> matched_names() const {
     if (reader_.has_header() && table_.has_header) return reader_.names();
     std::vector<std::string> inputs = table_.names;
-    std::erase(inputs, table_.target);
+    for (const std::string& target : table_.targets) std::erase(inputs, target);
     for (const Index width : {std::ssize(reader_.names()), reader_.written_width()}) {
       if (width == std::ssize(table_.names)) return table_.names;
       if (width == std::ssize(inputs)) return inputs;
@@ -133,8 +133,8 @@ class EncodedReader {
   /// Rows of empty cells above a row get predictions too, so that output lines up with input.
   bool read_row(std::vector<double>& targets) {
     while (reader_.next()) {
-      if (target_ >= 0 && !read_target(targets)) continue;
-      waiting_ = target_ >= 0 ? 1 : 1 + reader_.empty_rows();
+      if (!read_targets(targets)) continue;
+      waiting_ = targets_.empty() ? 1 + reader_.empty_rows() : 1;
       return true;
     }
     empty_at_end_ += reader_.empty_rows();
@@ -154,67 +154,56 @@ class EncodedReader {
   }
 
   void read_word(std::size_t c, std::string_view cell, float* out) {
-    const CategoryEncoding& category = table_.columns[c].category;
-    const auto place = places_[c](
-        cell, [&] { return place_in(cell, category, table_.spelling, reader_.decimal()); });
-    category.encode(place.value_or(-1), out);
-    if (!place && unseen_[c].rows++ == 0) unseen_[c].example = cells::quote(cell);
+    const auto code = codes_[c](
+        cell, [&] { return code_in(cell, table_.columns[c], table_.spelling, reader_.decimal()); });
+    *out = static_cast<float>(code.value_or(0));
+    if (!code && unseen_[c].rows++ == 0) unseen_[c].example = cells::quote(cell);
   }
 
-  bool read_target(std::vector<double>& targets) {
-    const std::string_view cell = reader_.cell(target_);
-    const double target = model_.task == Task::classification
-                              ? labels_(cell, [&] { return label_of(cells::trim(cell)); })
-                              : number_of(cell);
-    if (is_gap(target)) {
+  /// Adds the row's, unless one is missing.
+  bool read_targets(std::vector<double>& all) {
+    const std::size_t before = all.size();
+    for (const Index column : targets_) {
+      all.push_back(model_.task == Task::classification ? label_in(column) : number_in(column));
+      if (!is_gap(all.back())) continue;
+      all.resize(before);
       ++without_target_;
       return false;
     }
-    targets.push_back(target);
     return true;
   }
 
-  double number_of(std::string_view cell) const {
-    const auto value = quantity_in(cell, ColumnType::number, table_.spelling, reader_.decimal());
-    if (!value) refuse(target_, expected_in(ColumnType::number));
+  double number_in(Index column) const {
+    const auto value =
+        quantity_in(reader_.cell(column), ColumnType::number, table_.spelling, reader_.decimal());
+    if (!value) refuse(column, expected_in(ColumnType::number));
     return *value;
   }
 
-  /// `no_number` for a gap.
-  double label_of(std::string_view cell) {
-    const std::string key = table_.spelling.key(cell, reader_.decimal());
-    if (key.empty()) return no_number;
-    if (const auto known = classes_.find(key); known != classes_.end()) {
-      if (respelled_.empty() && cell != model_.label_names[known->second]) {
-        respelled_ = "reading the label " + cells::quote(cell) + " as " +
-                     cells::quote(model_.label_names[known->second]);
-      }
-      return model_.labels[known->second];
-    }
-    if (const auto met = strangers_.find(key); met != strangers_.end()) return met->second;
-    if (strangers_.size() == 10'000) refuse(target_, "at most 10000 unknown labels");
-    while (std::ranges::binary_search(model_.labels, --spare_label_)) continue;
-    unseen_labels_[spare_label_] = cell;
-    return strangers_[key] = spare_label_;
+  double label_in(Index column) {
+    const std::string_view cell = reader_.cell(column);
+    const double label = labels_(cell, [&] {
+      return matcher_(table_.spelling.key(cell, reader_.decimal()), cells::trim(cell));
+    });
+    if (matcher_.unseen().size() > LabelMatcher::most_unseen)
+      refuse(column, "at most 10000 unknown labels");
+    return label;
   }
 
   ModelParts model_;
   const TableEncoding& table_;
   TableReader reader_;
   std::vector<Index> sources_;
-  Index target_ = -1;
+  /// Empty unless they are needed.
+  std::vector<Index> targets_;
   /// Rows still to be encoded, of which the reader's is the last.
   Index waiting_ = 0;
   Index empty_at_end_ = 0;
-  std::map<std::string, Index> classes_;
-  std::map<std::string, int> strangers_;
-  std::map<int, std::string> unseen_labels_;
-  int spare_label_ = 0;
-  std::vector<columns::WordMemo<std::optional<Index>>> places_;
+  LabelMatcher matcher_;
+  std::vector<columns::WordMemo<std::optional<Index>>> codes_;
   columns::WordMemo<double> labels_;
   std::vector<Unseen> unseen_;
   Index without_target_ = 0;
-  std::string respelled_;
 };
 
 }  // namespace troupe

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "troupe/io/csv/layout.hpp"
+#include "troupe/table/column_builder.hpp"
 
 namespace troupe {
 
@@ -20,7 +21,7 @@ class TableReader {
     check(format);
     const char separator =
         format.separator ? *format.separator : csv::find_separator(records_, format.skip);
-    sample_ = csv::take_sample(records_, separator, format.skip, 2000);
+    sample_ = csv::take_sample(records_, separator, format.skip, columns::rows_sampled);
     const csv::Top top = csv::find_top(sample_, options);
     has_header_ = top.header >= 0;
     const std::vector<std::string> header = has_header_ ? sample_[top.header].cells : names_;

@@ -13,6 +13,7 @@
 #include "troupe/io/model_file/format.hpp"
 #include "troupe/io/model_file/formula.hpp"
 #include "troupe/io/model_file/table.hpp"
+#include "troupe/io/version_1/model.hpp"
 #include "troupe/model.hpp"
 #include "troupe/operations/elementwise.hpp"
 
@@ -69,6 +70,7 @@ class Source {
         file_(read_verified(input, kind)),
         json_(parse_json(file_.metadata["description"], name_, "its description")) {}
 
+  bool is_version_1() const { return file_.metadata.at("version") == "1"; }
   JsonField description() const { return {json_, name_, "description"}; }
 
   std::vector<Tensor> take_tensors(const JsonField& list) {
@@ -93,10 +95,13 @@ class Source {
       description["image"].require(sides.size() == 3, "a height, a width and a number of channels");
       parts.image = {sides[0], sides[1], sides[2]};
     }
-    if (description.has("table")) parts.table = restore_table(description["table"]);
+    if (description.has("table")) {
+      is_version_1() ? version_1::add_table(parts, description["table"])
+                     : void(parts.table = restore_table(description["table"]));
+    }
     if (description.has("settings")) parts.settings = description["settings"].texts_by_name();
     for (const auto& [name, list] : operation_lists) {
-      if (description.has(name) || list != &ModelParts::inputs) {
+      if (!is_version_1() || list != &ModelParts::inputs) {
         parts.*list = take_operations(description[name]);
       }
     }

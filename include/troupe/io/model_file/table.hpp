@@ -17,14 +17,14 @@ namespace troupe::model_file {
 inline constexpr std::array<std::string_view, 3> column_types{"number", "date", "category"};
 
 inline Json store(const ColumnEncoding& column) {
-  const NumberEncoding& number = column.number;
-  Json json = column.type == ColumnType::category
-                  ? Json{{"keys", column.category.keys}, {"binary", column.category.binary}}
-                  : Json{{"centre", number.centre}, {"scale", number.scale},
-                         {"limit", number.limit},   {"below", number.below},
-                         {"above", number.above},   {"marks_gaps", number.marks_gaps}};
-  json["name"] = column.name;
-  json["type"] = column_types.at(static_cast<std::size_t>(column.type));
+  Json json{{"name", column.name},
+            {"type", column_types.at(static_cast<std::size_t>(column.type))}};
+  if (column.type == ColumnType::category) return json["keys"] = column.keys, json;
+  json.update(
+      {{"measures", Json::array()}, {"fill", column.fill}, {"marks_gaps", column.marks_gaps}});
+  for (const auto [origin, unit] : column.measures) {
+    json["measures"].push_back({{"origin", origin}, {"unit", unit}});
+  }
   return json;
 }
 
@@ -32,32 +32,40 @@ inline Json store(const TableEncoding& table) {
   Json columns = Json::array();
   for (const ColumnEncoding& column : table.columns) columns.push_back(store(column));
   return {{"columns", columns},
-          {"target", table.target},
+          {"targets", table.targets},
           {"names", table.names},
           {"has_header", table.has_header},
           {"missing", table.spelling.missing},
           {"exact_words", table.spelling.exact}};
 }
 
+inline ColumnType restore_type(const JsonField& field) {
+  const auto* type = std::ranges::find(column_types, field.text());
+  field.require(type != column_types.end(), "number, date or category");
+  return static_cast<ColumnType>(type - column_types.begin());
+}
+
 inline ColumnEncoding restore_column(const JsonField& field) {
-  const auto* type = std::ranges::find(column_types, field["type"].text());
-  field["type"].require(type != column_types.end(), "number, date or category");
-  ColumnEncoding column{field["name"].text(), static_cast<ColumnType>(type - column_types.begin())};
-  if (column.type == ColumnType::category) {
-    column.category = {field["keys"].texts(), field["binary"].boolean()};
-  } else {
-    column.number = {field["centre"].number(), field["scale"].number(),
-                     field["limit"].number(),  field["below"].numbers(),
-                     field["above"].numbers(), field["marks_gaps"].boolean()};
+  ColumnEncoding column{field["name"].text(), restore_type(field["type"])};
+  if (column.type == ColumnType::category) return column.keys = field["keys"].texts(), column;
+  for (const JsonField& measure : field["measures"].list()) {
+    column.measures.push_back({measure["origin"].number(), measure["unit"].number()});
   }
+  column.fill = field["fill"].number();
+  column.marks_gaps = field["marks_gaps"].boolean();
   return column;
 }
 
+/// All but its columns and targets.
+inline TableEncoding restore_layout(const JsonField& field) {
+  return {.names = field["names"].texts(),
+          .has_header = field["has_header"].boolean(),
+          .spelling = {field["missing"].texts(), field["exact_words"].boolean()}};
+}
+
 inline TableEncoding restore_table(const JsonField& field) {
-  TableEncoding table{.target = field["target"].text(),
-                      .names = field["names"].texts(),
-                      .has_header = field["has_header"].boolean(),
-                      .spelling = {field["missing"].texts(), field["exact_words"].boolean()}};
+  TableEncoding table = restore_layout(field);
+  table.targets = field["targets"].texts();
   for (const JsonField& one : field["columns"].list()) table.columns.push_back(restore_column(one));
   return table;
 }

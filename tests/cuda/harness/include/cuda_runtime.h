@@ -141,7 +141,7 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
                                Arguments&&... arguments) {
   static_assert((std::is_trivially_copyable_v<Parameters> && ...), "arguments travel as bytes");
   // NOLINTNEXTLINE(bugprone-sizeof-expression): an argument may well be a pointer
-  static_assert((sizeof(Parameters) + ... + 0) <= 32764, "a launch has 32,764 bytes of arguments");
+  static_assert((sizeof(Parameters) + ... + 0) <= 4096, "CUDA 12.0 takes 4,096 bytes of arguments");
   const auto frozen = [&](Parameters... values) -> troupe::harness::Work {
     return [=] { kernel(values...); };
   };

@@ -13,19 +13,52 @@
 
 namespace troupe {
 
+/// Throws unless all ranks have the same data, held-out rows included, and round alike. Their
+/// results would otherwise differ, and nothing would show it.
+inline void expect_same_data(std::string_view operation, const Ranks& ranks, const Dataset& data) {
+  std::size_t hash = 0;
+  const auto add = [&](const auto* values, Index count) {
+    const std::string_view bytes(reinterpret_cast<const char*>(values), count * sizeof *values);
+    hash = hash * 31 + std::hash<std::string_view>{}(bytes);
+  };
+  const SampleView x = data.inputs().view();
+  add(x.floats.data, x.floats.size());
+  add(x.bytes.data, x.bytes.size());
+  add(data.targets().data(), data.targets().size());
+  add(data.classes().data(), std::ssize(data.classes()));
+  add(data.rows().data(), data.size());
+  ranks.expect_same(operation, "instructions", simd::instructions);
+  ranks.expect_same(operation, "data",
+                    message(x.rows(), " x ", x.cols(), " values of weight ", data.total_weight(),
+                            " and hash ", std::hex, hash));
+}
+
 /// An ensemble's members, dealt to ranks in even runs. Every rank has all of the combiner, and
 /// trains it on the same outputs, so no weight or gradient travels in a step.
 ///
 /// To gather is to make a whole on rank 0 from each rank's part, and to scatter is the reverse. The
 /// other ranks give their own part either way: to `scatter`, for its sizes.
-class Spread {
+class MemberShare {
  public:
-  Spread(Ranks ranks, Index members) : ranks_(std::move(ranks)), members_(members) {
+  MemberShare(Ranks ranks, Index members) : ranks_(std::move(ranks)), members_(members) {
     if (ranks_.size() <= members) return;
     fail("Trainer", "there are ", ranks_.size(), " ranks for ", members,
          members == 1 ? " member" : " members", "; expected at most one rank for each member");
   }
 
+  /// Throws unless several ranks can train in this way, and all mean to.
+  void expect_alike(const Dataset& data, bool on_cpu, bool clips,
+                    const std::string& options) const {
+    if (alone()) return;
+    if (!on_cpu) fail("Trainer", "ranks share an ensemble on the CPU only");
+    if (clips) fail("Trainer", "clip needs the whole gradient; expected a single rank");
+    expect_same_data("Trainer", ranks_, data);
+    ranks_.expect_same("Trainer", "options", options);
+  }
+
+  const Ranks& ranks() const { return ranks_; }
+  /// Whether any rank has seen it.
+  bool any(bool seen) const { return ranks_.any(seen); }
   bool alone() const { return ranks_.size() == 1; }
   MemberRange range() const { return range_of(ranks_.rank()); }
 
@@ -44,7 +77,7 @@ class Spread {
   /// The other ranks get the plain mean of their own members.
   Model gather(ModelParts parts) const {
     if (alone()) return Model(std::move(parts));
-    replace_tensors(parts.members, &Spread::gather);
+    replace_tensors(parts.members, &MemberShare::gather);
     if (!ranks_.leads()) {
       Combination mean{parts.task, 0};
       Independent::fold(*this, mean);
@@ -55,7 +88,7 @@ class Spread {
 
   /// The other ranks keep their own combiner.
   ModelParts scatter(ModelParts parts) const {
-    if (!alone()) replace_tensors(parts.members, &Spread::scatter);
+    if (!alone()) replace_tensors(parts.members, &MemberShare::scatter);
     return parts;
   }
 
@@ -66,7 +99,14 @@ class Spread {
     }
   }
 
-  void scatter(TrainerState& state, std::size_t of_members) const {
+  /// `expect_whole()` checks rank 0's state, and `own()` gives another rank's parameters.
+  void scatter(TrainerState& state, std::size_t of_members, const auto& expect_whole,
+               const auto& own) const {
+    if (ranks_.leads()) {
+      expect_whole();
+    } else {
+      state.parameters = own();
+    }
     if (alone()) return;
     for (std::size_t i = 0; i < state.parameters.size(); ++i) {
       for (Tensor& tensor : state.parameters[i]) {
@@ -155,7 +195,7 @@ class Spread {
   }
 
   void replace_tensors(Operations& operations,
-                       Tensor (Spread::*change)(const Tensor&) const) const {
+                       Tensor (MemberShare::*change)(const Tensor&) const) const {
     for (Operation& operation : operations) {
       std::vector<Tensor> tensors = operation.tensors();
       for (Tensor& tensor : tensors) tensor = (this->*change)(tensor);
@@ -166,24 +206,5 @@ class Spread {
   Ranks ranks_;
   Index members_;
 };
-
-/// Throws unless all ranks have the same data, held-out rows included, and round alike. Their
-/// results would otherwise differ, and nothing would show it.
-inline void expect_same_data(std::string_view operation, const Ranks& ranks, const Dataset& data) {
-  std::size_t hash = 0;
-  const auto add = [&](const auto* values, Index count) {
-    const std::string_view bytes(reinterpret_cast<const char*>(values), count * sizeof *values);
-    hash = hash * 31 + std::hash<std::string_view>{}(bytes);
-  };
-  const SampleView x = data.inputs().view();
-  add(x.floats.data, x.floats.size());
-  add(x.bytes.data, x.bytes.size());
-  add(data.targets().data(), data.targets().size());
-  add(data.rows().data(), data.size());
-  ranks.expect_same(operation, "instructions", simd::instructions);
-  ranks.expect_same(operation, "data",
-                    message(x.rows(), " x ", x.cols(), " values of weight ", data.total_weight(),
-                            " and hash ", std::hex, hash));
-}
 
 }  // namespace troupe

@@ -1,0 +1,110 @@
+#pragma once
+
+// A run of format version 1, brought up to date as it is read.
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+#include <string>
+#include <utility>
+
+#include "troupe/io/checkpoint/identity.hpp"
+
+namespace troupe::version_1 {
+
+/// Version 1 summed the inputs that a network got, where version 2 sums the samples.
+inline constexpr const char* prepared_checksum = "checksum of the network's inputs";
+
+/// "Plateau 3 0.1 1e-04" is now "plateau:3:0.1:1e-04".
+inline std::string schedule_text(std::string text) {
+  if (text == "the program's own") return "own";
+  if (text.starts_with("LinearDecay")) text.replace(0, 11, "linear");
+  for (char& c : text) c = c == ' ' ? ':' : cells::lower(c);
+  return text;
+}
+
+/// The widths of the hidden layers in an outline such as "affine relu=1 8x32, affine relu=0 32x2".
+inline std::string hidden_widths(const std::string& layers) {
+  std::string widths;
+  std::istringstream list(layers);
+  for (std::string layer; std::getline(list, layer, ',');) {
+    if (layer.find("affine relu=1") == std::string::npos) continue;
+    widths.append(widths.empty() ? "" : ",").append(layer, layer.rfind('x') + 1);
+  }
+  return widths;
+}
+
+/// It did not say which settings were defaults, so the run goes on with all that it records.
+inline Facts settings_in(const Facts& options) {
+  Facts held;
+  const auto hold = [&](const char* fact, const char* setting) {
+    // A fact that several layers note lists each one's.
+    if (const auto found = options.find(fact); found != options.end()) {
+      held[setting] = found->second.substr(0, found->second.find(','));
+    }
+  };
+  for (const char* name :
+       {"epochs", "batch", "seed", "validation", "oversample", "schedule", "initialization",
+        "label_smoothing", "members", "rate", "momentum", "beta1", "beta2", "epsilon",
+        "weight_decay", "decoupled", "dropout", "group", "balance"}) {
+    hold(name, name);
+  }
+  hold("input dropout", "input_dropout");
+  hold("Kwta keep", "keep");
+  hold("Kwta delay", "delay");
+  if (held.contains("decoupled")) held["decoupled"] = held["decoupled"] == "1" ? "true" : "false";
+  if (const auto layers = options.find("layers"); layers != options.end()) {
+    if (std::string widths = hidden_widths(layers->second); !widths.empty())
+      held["hidden"] = widths;
+  }
+  return held;
+}
+
+inline void upgrade(checkpoint_file::Run& run) {
+  Facts& data = run.identity.data;
+  Facts& options = run.identity.options;
+  data[prepared_checksum] = std::exchange(data["checksum of inputs"], "");
+  const bool regression = data["checksum of labels"] == Checksum().text();
+  options["loss"] = regression ? Squared::text() : CrossEntropy::text();
+  options["schedule"] = schedule_text(options["schedule"]);
+  options["oversample"] = options["oversample"] == "1" ? "true" : "false";
+  if (const auto gate = options.find("GatedArgmax hard");
+      gate != options.end() && gate->second == "0") {
+    options["balance"] = "0";
+  }
+  run.defaults = settings_in(options);
+  if (!regression || !run.state.best_model) return;
+  const auto outputs = static_cast<double>(Model(*run.state.best_model).outputs());
+  for (EpochReport& report : run.state.history) {
+    if (report.validation) report.validation->rmse = std::sqrt(report.validation->loss / outputs);
+  }
+}
+
+/// The part that needs the run which it is to resume. Input layers round in another way than the
+/// encoding that they replace, so such a run's data is known by its targets, weights and sizes.
+inline void settle(checkpoint_file::Run& run, const Setup& setup,
+                   const checkpoint_file::Identity& now) {
+  Facts& data = run.identity.data;
+  const auto checksum = data.extract(prepared_checksum);
+  if (checksum.empty()) return;
+  data["checksum of inputs"] = checksum.mapped();
+  // Release 0.1 wrote "accuracy" for "last" too. While every epoch is the best, they are the same.
+  if (std::string& best = run.identity.options["best"];
+      best == "accuracy" && setup.options.best == Best::last &&
+      std::ranges::all_of(run.state.history, &EpochReport::best)) {
+    best = "last";
+  }
+  const ModelParts& untrained = setup.untrained.parts();
+  if (untrained.inputs.empty() || data["features"] != message(setup.data.network_input().width))
+    return;
+  for (const char* fact :
+       {"checksum of inputs", "checksum of input layers", "features", "input scale"})
+    data[fact] = now.data.at(fact);
+  if (std::optional<ModelParts>& best = run.state.best_model) {
+    best->inputs = untrained.inputs;
+    best->features = untrained.features;
+    best->input_scale = untrained.input_scale;
+  }
+}
+
+}  // namespace troupe::version_1

@@ -1,0 +1,94 @@
+#pragma once
+
+// A table from columns in memory.
+
+#include <algorithm>
+#include <concepts>
+#include <functional>
+#include <iterator>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "troupe/table/column_builder.hpp"
+
+namespace troupe {
+
+/// A name, with numbers or with texts. NaN is a missing number. Texts are taken as a file's cells
+/// are, so they may be words, dates or numbers. It refers to the values.
+struct ColumnOf {
+  std::string name;
+  Index rows;
+  std::function<double(Index)> number{};
+  std::function<std::string_view(Index)> text{};
+
+  template <class Values>
+  ColumnOf(std::string column, const Values& values)
+      : name(std::move(column)), rows(std::ssize(values)) {
+    const auto at = [&values](Index row) -> decltype(auto) { return std::begin(values)[row]; };
+    if constexpr (std::convertible_to<decltype(at(0)), std::string_view>) {
+      text = at;
+    } else {
+      number = [at](Index row) { return static_cast<double>(at(row)); };
+    }
+  }
+};
+
+namespace columns {
+
+[[noreturn]] inline void refuse(const ColumnOf& given, Index row, const std::string& cell,
+                                ColumnType type) {
+  fail("make_table", "row ", row, " (counting from 0) of column ", cells::quote(given.name), " is ",
+       cell, "; expected ", expected_in(type));
+}
+
+inline Column of_numbers(const ColumnOf& given, const Spelling& spelling) {
+  Column column{given.name};
+  for (Index row = 0; row < given.rows; ++row) {
+    const double value = given.number(row);
+    if (std::abs(value) >= 3e38) refuse(given, row, message(value), ColumnType::number);
+    column.values.push_back(spelling.is_missing(value) ? no_number : value);
+  }
+  return column;
+}
+
+inline Column of_texts(const ColumnOf& given, Table& table) {
+  std::vector<std::string_view> sample;
+  for (Index row = 0; row < std::min(given.rows, rows_sampled); ++row)
+    sample.push_back(given.text(row));
+  ColumnBuilder builder(given.name, sample, '.', table.spelling);
+  for (Index first = 0; first < given.rows; first += rows_sampled) {
+    Draft draft;
+    for (Index row = first; row < std::min(first + rows_sampled, given.rows); ++row) {
+      builder.note(given.text(row), draft);
+    }
+    if (const Draft::Unread* cell = builder.take(draft)) {
+      refuse(given, first + cell->row, cells::quote(cell->text), builder.type());
+    }
+  }
+  return std::move(builder).finish("table", table.notices);
+}
+
+}  // namespace columns
+
+/// `make_table({{"age", ages}, {"job", jobs}})`, of any lists that are as long as each other.
+inline Table make_table(const std::vector<ColumnOf>& given, Spelling spelling = {}) {
+  expect_size("make_table", "the number of columns", std::ssize(given));
+  expect_size("make_table", "the number of rows", given[0].rows);
+  Table table{.rows = given[0].rows, .spelling = std::move(spelling)};
+  std::set<std::string> names;
+  for (const ColumnOf& column : given) {
+    const std::string name = cells::quote(column.name);
+    if (!names.insert(column.name).second) fail("make_table", "two columns are called ", name);
+    if (column.rows != table.rows) {
+      fail("make_table", "column ", name, " has ", column.rows, " rows; expected ", table.rows);
+    }
+    table.columns.push_back(column.number ? columns::of_numbers(column, table.spelling)
+                                          : columns::of_texts(column, table));
+  }
+  return table;
+}
+
+}  // namespace troupe
