@@ -1,7 +1,7 @@
 #include "device.hpp"
 
 #include "output.hpp"
-#include "troupe/train/recipe.hpp"
+#include "troupe/job/train.hpp"
 
 #ifdef TROUPE_WITH_CUDA
 #include "troupe/cuda.hpp"
@@ -22,15 +22,6 @@ constexpr bool with_cuda = true;
 constexpr bool with_cuda = false;
 #endif
 
-/// Returns `work(device)`.
-template <class Work>
-auto on_device(const DeviceOptions& options, const Work& work) {
-#ifdef TROUPE_WITH_CUDA
-  if (options.name == "cuda") return work(Cuda());
-#endif
-  return work(Cpu(options.threads));
-}
-
 }  // namespace
 
 std::string version() {
@@ -38,32 +29,23 @@ std::string version() {
                  simd::instructions, with_cuda ? ", with CUDA)" : ", without CUDA)");
 }
 
-Device::Device(DeviceOptions options) : options_(std::move(options)) {
-  if (options_.name == "cuda") {
-    if (options_.ranks.size() > 1) fail("--device cuda", "takes one process, not several ranks");
-    if (!with_cuda) fail("--device cuda", "this build lacks CUDA; rebuild with the CUDA Toolkit");
-    if (options_.threads != 0) fail("--threads", "does not apply to --device cuda");
-  }
-  on_device(options_, [](const auto&) {});
+AnyDevice open_device(const DeviceOptions& options) {
   if (!optimised) {
     notice("warning: this build is not optimised, and many times slower than a Release build");
   }
+  if (options.name != "cuda") return Cpu(options.threads);
+  if (options.ranks.size() > 1) fail("--device cuda", "takes one process, not several ranks");
+#ifdef TROUPE_WITH_CUDA
+  if (options.threads != 0) fail("--threads", "does not apply to --device cuda");
+  return Cuda();
+#else
+  fail("--device cuda", "this build lacks CUDA; rebuild with the CUDA Toolkit");
+#endif
 }
 
-Model Device::fit(const Recipe& recipe, const Dataset& data) const {
-  return on_device(options_, [&](auto on) { return troupe::fit(recipe, data, std::move(on)); });
-}
-
-Matrix Device::predict(const Model& model, SampleView x) const {
-  return on_device(options_, [&](auto on) { return model.predict(x, std::move(on)); });
-}
-
-PredictedWithMembers Device::predict_with_members(const Model& model, SampleView x) const {
-  return on_device(options_, [&](auto on) { return model.predict_with_members(x, std::move(on)); });
-}
-
-Eigen::VectorXi Device::experts(const Model& model, SampleView x) const {
-  return on_device(options_, [&](auto on) { return model.experts(x, std::move(on)); });
+AnyPredictor open_predictor(const DeviceOptions& options) {
+  const AnyDevice device = open_device(options);
+  return static_cast<const AnyPredictor&>(device);
 }
 
 }  // namespace troupe::cli

@@ -1,37 +1,33 @@
 // troupe evaluate
 
+#include "device.hpp"
 #include "files.hpp"
 #include "pages.hpp"
 #include "report.hpp"
-#include "rows.hpp"
-#include "troupe/analysis/metrics.hpp"
+#include "troupe/io/rows.hpp"
 
 namespace troupe::cli {
 namespace {
 
-/// Beyond these many classes a confusion matrix is too wide to read, or too large to hold.
+/// Beyond these many classes a confusion matrix is too wide to read.
 constexpr Index most_classes_shown = 30;
-constexpr Index most_classes_listed = 1000;
 
 template <class Value>
 std::string cell(const Value& value, int width = 10) {
   return message(' ', std::setw(width - 1), value);
 }
 
-void add_score(Report& report, const char* key, const char* name, double model, double baseline) {
-  report[key] = model;
-  report["baseline"][key] = baseline;
-  report.line(name, cell(formatting::rounded(model)), cell(formatting::rounded(baseline)));
-}
-
-void report_regression(Report& report, const Matrix& predicted, const std::vector<Matrix>& members,
-                       const Matrix& truth) {
-  const auto [scores, baseline] = regression_metrics(predicted, truth);
-  add_score(report, "rmse", "RMSE", scores.rmse, baseline.rmse);
-  add_score(report, "mae", "MAE", scores.mae, baseline.mae);
-  add_score(report, "r2", "R squared", scores.r2, baseline.r2);
-  for (int number = 0; const Matrix& outputs : members) {
-    const double rmse = regression_metrics(outputs, truth).model.rmse;
+void report_metrics(Report& report, const Evaluation& scores, Task task) {
+  report.line("", cell("model"), cell("baseline"));
+  for (const AboutMetric& one : all_metrics) {
+    if (one.task != task) continue;
+    const std::string key(one.name);
+    report[key] = scores.model[one.metric];
+    report["baseline"][key] = scores.baseline[one.metric];
+    report.line(one.title, cell(formatting::rounded(scores.model[one.metric])),
+                cell(formatting::rounded(scores.baseline[one.metric])));
+  }
+  for (int number = 0; const double rmse : scores.member_rmse) {
     report["members"].push_back({{"rmse", rmse}});
     report.line(message("member ", ++number, " RMSE"), cell(message(std::setprecision(6), rmse)));
   }
@@ -51,9 +47,9 @@ Report::Value to_json(const Model& model, const std::vector<ClassMetrics>& class
   return list;
 }
 
-/// `columns` holds the whole model's metrics, then each member's.
-void report_by_class(Report& report, const Model& model,
-                     const std::vector<std::vector<ClassMetrics>>& columns) {
+void report_by_class(Report& report, const Model& model, const Evaluation& scores) {
+  std::vector<std::vector<ClassMetrics>> columns{scores.classes};
+  columns.insert(columns.end(), scores.member_classes.begin(), scores.member_classes.end());
   report["classes"] = to_json(model, columns[0]);
   std::string names = cell("model");
   for (std::size_t member = 1; member < columns.size(); ++member) {
@@ -89,49 +85,26 @@ void report_confusion(Report& report, const ConfusionMatrix& counts,
   }
 }
 
-void report_classification(Report& report, const Model& model, const Results& results) {
-  const Matrix& probabilities = results.predicted;
-  const Eigen::VectorXi truth = results.truth.targets.labels();
-  const std::vector<int>& labels = model.labels();
-  const auto [scores, baseline, unseen] = classification_metrics(probabilities, truth, labels);
-  report.unseen_labels(unseen, results.truth.unseen_names);
-  add_score(report, "accuracy", "accuracy", scores.accuracy, baseline.accuracy);
-  add_score(report, "log_loss", "log loss", scores.log_loss, baseline.log_loss);
-  add_score(report, "calibration_error", "calibration error", scores.calibration_error,
-            baseline.calibration_error);
-  add_score(report, "auc", "AUC", scores.auc, baseline.auc);
-
-  const Eigen::VectorXi predicted = model.labels_of(probabilities);
-  std::vector<std::vector<ClassMetrics>> columns{metrics_by_class(predicted, truth, labels)};
-  for (const Matrix& logits : results.members) {
-    columns.push_back(metrics_by_class(model.labels_of(logits), truth, labels));
-  }
-  report_by_class(report, model, columns);
-  if (model.outputs() <= most_classes_listed) {
-    report_confusion(report, confusion_matrix(predicted, truth, labels), label_names(model));
-  }
-}
-
 }  // namespace
 
 void evaluate(const Options& options) {
-  const Device device(options.device);
+  const AnyPredictor device = open_predictor(options.device);
   const Model model = load_model(options.model);
   if (options.report) expect_pages(options, evaluation_inputs(options));
-  const Results results = run_on(open_rows(model, options, Labels::needed), model, device,
-                                 options.report ? Members::with_pictures : Members::included);
-  const TargetArray& targets = results.truth.targets;
+  const Results results =
+      results_of(model, open_rows(model, options.data, Labels::needed, options.read.format), device,
+                 options.report ? Keep::pictures : Keep::members);
+  const Evaluation scores = evaluation_of(model, results);
+  std::ranges::for_each(scores.notices, notice<std::string>);
 
   Report report(options.json);
-  report["rows"] = results.predicted.rows();
-  report.line("rows", results.predicted.rows(), " of ", options.data.path);
-  report.expert_shares(results.expert_shares);
-  report.line("", cell("model"), cell("baseline"));
-  if (model.task() == Task::regression) {
-    report_regression(report, results.predicted, results.members, targets.quantities());
-  } else {
-    report_classification(report, model, results);
-  }
+  report["rows"] = scores.rows;
+  report.line("rows", scores.rows, " of ", options.data.path);
+  report.expert_shares(scores.expert_shares);
+  report.unseen_labels(scores.unseen);
+  report_metrics(report, scores, model.task());
+  if (model.task() == Task::classification) report_by_class(report, model, scores);
+  if (scores.confusion.size() > 0) report_confusion(report, scores.confusion, label_names(model));
   report.print();
   write_evaluation_page(options, model, results);
 }

@@ -4,7 +4,6 @@
 
 #include "output.hpp"
 #include "troupe/io/checkpoint.hpp"
-#include "troupe/io/image_folder.hpp"
 #include "troupe/io/model_file.hpp"
 
 namespace troupe::cli {
@@ -13,32 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* default_out = "model.safetensors";
-
-/// The files in a folder, or nothing if `data` names a file with its labels.
-std::optional<ImageFolder> folder_of(const DataOptions& data, const char* labels_option) {
-  if (fs::is_directory(data.path)) {
-    if (data.labels) fail(labels_option, "does not apply to a folder, which holds its own labels");
-    return find_image_files(data.path);
-  }
-  if (!data.labels) {
-    // A missing or unreadable file is the more useful complaint.
-    InputFile file(data.path);
-    if (holds_labels(file)) return {};
-    read_array_header(file);
-    fail(data.path, "has no labels; name their file with ", labels_option);
-  }
-  return {};
-}
-
-/// Text must be a table, which lacks its --target.
-void expect_array(const std::string& path) {
-  InputFile file(path);
-  if (is_array(file) || holds_labels(file)) return;
-  refuse_packed(file);
-  const std::string_view start = file.peek(64);
-  if (start.empty() || start.find('\0') != std::string_view::npos) return;
-  fail(path, "looks like a table; name the column to predict with --target, by name or by number");
-}
 
 }  // namespace
 
@@ -68,21 +41,14 @@ void expect_out(const Options& options, const std::vector<fs::path>& inputs) {
   fs::remove(claim_unused(default_out));
 }
 
-TrainingFiles training_files(const Options& options) {
-  if (!options.data.labels && fs::is_regular_file(options.data.path))
-    expect_array(options.data.path);
-  const auto folder = folder_of(options.data, "--labels");
-  if (folder && !folder->train) fail(options.data.path, "holds test files but no training files");
-  TrainingFiles files =
-      folder ? TrainingFiles{*folder->train, folder->test}
-             : TrainingFiles{{options.data.path, options.data.labels.value_or("")}, {}};
-  if (options.test) files.test = test_files({*options.test, options.test_labels}, "--test-labels");
-  return files;
+std::optional<DataPath> test_path(const Options& options) {
+  if (!options.test) return {};
+  return DataPath{*options.test, options.test_labels};
 }
 
 std::vector<fs::path> training_inputs(const Options& options) {
-  if (options.target) return {options.data.path, options.test.value_or("")};
-  const auto [train, given_test] = training_files(options);
+  if (!options.grid.target.empty()) return {options.data.path, options.test.value_or("")};
+  const auto [train, given_test] = training_files(options.data, test_path(options));
   const LabelledFiles test = given_test.value_or(train);
   std::vector<fs::path> inputs = train.more;
   inputs.insert(inputs.end(), {train.samples, train.labels, test.samples, test.labels});
@@ -90,25 +56,11 @@ std::vector<fs::path> training_inputs(const Options& options) {
 }
 
 std::vector<fs::path> evaluation_inputs(const Options& options) {
-  const DataOptions& data = options.data;
+  const DataPath& data = options.data;
   // DATA may be a pipe, which must not be read here.
   if (!fs::is_directory(data.path)) return {options.model, data.path, data.labels.value_or("")};
-  const LabelledFiles test = test_files(data, "--labels");
+  const LabelledFiles test = test_files(data);
   return {options.model, test.samples, test.labels};
-}
-
-LabelledFiles test_files(const DataOptions& data, const char* option) {
-  const auto folder = folder_of(data, option);
-  if (!folder) return {data.path, data.labels.value_or("")};
-  if (!folder->test) fail(data.path, "holds training files but no test files; name a file");
-  return *folder->test;
-}
-
-void read_unlabelled(const std::string& path, Index rows,
-                     const std::function<void(SampleArray)>& visit) {
-  const LabelledFiles files =
-      fs::is_directory(path) ? test_files({path, {}}, "") : LabelledFiles{path};
-  read_in_blocks(files, rows, visit);
 }
 
 Checkpoint open_checkpoint(const Options& options, const std::atomic<bool>& stop) {

@@ -3,6 +3,7 @@
 #include "files.hpp"
 #include "report.hpp"
 #include "troupe/io/model_file/table.hpp"
+#include "troupe/io/settings_json.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -66,6 +67,9 @@ void inspect(const Options& options) {
   report["labels"] = model.labels();
   if (!model.labels().empty()) report.line("labels", joined(label_names(model), ", "));
   if (parts.table) report_columns(report, parts);
+  report["settings"] = json_of(parts.settings);
+  if (!parts.settings.empty()) report.heading("Settings");
+  for (const auto& [name, text] : parts.settings) report.line("  " + name, text);
 
   const Shape input =
       report_operations(report, "inputs", "Inputs", parts.inputs, {1, model.features()});

@@ -9,6 +9,7 @@
 #include "launch.hpp"
 #include "option_kinds.hpp"
 #include "output.hpp"
+#include "setting_options.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -28,7 +29,7 @@ constexpr const char* examples = R"(Examples:
 
 std::vector<CLI::Option*> add_format(CLI::App& app, TableFormat& format) {
   const auto set_skip = [&format](const std::string& text) {
-    format.skip = number_from<unsigned>("--skip", text);
+    format.skip = value_from<unsigned>("--skip", text);
   };
   return {add_word<char>(app, "--separator", format.separator, "Between cells",
                          {{"comma", ','},
@@ -47,84 +48,48 @@ std::vector<CLI::Option*> add_format(CLI::App& app, TableFormat& format) {
                    "NAME")};
 }
 
-void add_table(CLI::App& app, Options& options) {
-  auto* target = add_text(app, "--target", options.target,
-                          "The column to predict: a name, or a number from 1", "COLUMN");
-  target->group("Tables")->excludes("--labels")->excludes("--test-labels");
+void add_reading(CLI::App& app, Options& options) {
   ReadOptions& read = options.read;
   std::vector<CLI::Option*> all = add_format(app, read.format);
-  all.insert(
-      all.end(),
-      {add_list(app, "--ignore", read.ignore, "Columns to leave out", "COLUMNS"),
-       add_list(app, "--numeric", read.numeric, "Columns of numbers", "COLUMNS"),
-       add_list(app, "--categorical", read.categorical, "Columns of categories", "COLUMNS"),
-       add_list(app, "--missing", options.missing, "More markers of missing cells", "WORDS"),
-       add_list(app, "--not-missing", options.words, "Markers that are words", "WORDS"),
-       app.add_flag("--exact-words", read.spelling.exact, "Keeps Yes, yes and yes. apart"),
-       add_text(app, "--weight", options.weight, "A column of row weights", "COLUMN"),
-       add_number(app, "--bins", options.recipe.bins, "For each number; 0 standardises it")});
-  for (CLI::Option* option : all) option->group("Tables")->needs(target);
+  all.insert(all.end(),
+             {add_list(app, "--numeric", read.numeric, "Columns of numbers", "COLUMNS"),
+              add_list(app, "--categorical", read.categorical, "Columns of categories", "COLUMNS"),
+              add_list(app, "--missing", options.missing, "More markers of missing cells", "WORDS"),
+              add_list(app, "--not-missing", options.words, "Markers that are words", "WORDS"),
+              app.add_flag("--exact-words", read.spelling.exact, "Keeps Yes, yes and yes. apart")});
+  for (CLI::Option* option : all) option->group("Reading tables")->needs("--target");
 }
 
-void add_training_data(CLI::App& app, Options& options) {
-  add_choice(app, "--task", options.task, "By default it follows from the targets",
-             {"classification", "regression"});
+/// With `lists`, each setting takes several values.
+void add_training(CLI::App& app, Options& options, bool lists) {
   add_text(app, "--test", options.test, "Data to score (default: a folder's test files)", "PATH");
   add_text(app, "--test-labels", options.test_labels, "The labels of --test")->needs("--test");
-  add_number(app, "--holdout", options.holdout, "The fraction of DATA to score instead")
-      ->excludes("--test");
-  add_list(app, "--class-weights", options.class_weights, "balanced, or LABEL=WEIGHT,...", "LIST");
-  add_table(app, options);
+  add_settings(app, options.grid, lists);
+  add_reading(app, options);
+  // These need no look at the data.
+  app.get_option("--target")->excludes("--labels")->excludes("--test-labels");
+  app.get_option("--holdout")->excludes("--test");
+  app.get_option("--cnn")->excludes("--hidden");
 }
 
-void add_recipe(CLI::App& app, RecipeOptions& recipe) {
-  add_choice(app, "--recipe", recipe.name, "Supplies all defaults (default: auto)",
-             {"auto", "kwta-paper", "bagging-paper"});
-  const auto set_hidden = [&recipe](const std::string& widths) {
-    recipe.hidden = values_from<int>("--hidden", widths);
+void add_comparing(CLI::App& app, Options& options) {
+  const auto set_seeds = [&options](const std::string& text) {
+    options.grid.seeds.clear();
+    for (const std::string_view seed : formatting::split(text, ',')) {
+      options.grid.seeds.push_back(value_from<std::uint64_t>("--seeds", seed));
+    }
   };
-  app.add_option_function<std::string>("--hidden", set_hidden, "Widths of the hidden layers")
-      ->type_name("N,N");
-  add_number(app, "--cnn", recipe.cnn, "Convolutions instead, of this width; 1 is the paper's")
-      ->excludes("--hidden");
-  add_number(app, "--shift", recipe.shift, "Images: crops at random, moved by up to N pixels");
-  app.add_flag_function(
-      "--flip,!--no-flip", [&recipe](std::int64_t count) { recipe.flip = count > 0; },
-      "Images: mirrors half of them in training");
-  add_number(app, "--input-dropout", recipe.input_dropout,
-             "The rate of dropout before the first layer");
-  app.add_flag("--oversample", recipe.oversample, "Repeats training rows of the smaller classes");
-  add_number(app, "--epochs", recipe.epochs, "Passes over the training rows");
-  add_number(app, "--batch", recipe.batch, "Rows in a step");
-  add_number(app, "--rate", recipe.rate, "The learning rate at the start");
-  add_number(app, "--validation", recipe.validation, "The fraction held out to choose an epoch");
-}
-
-/// With `lists`, each option takes several values.
-void add_grid(CLI::App& app, Grid& grid, bool lists) {
-  const auto add = [&]<class Value>(const std::string& name, std::vector<Value>& values,
-                                    const std::string& help) {
-    const auto set = [&values, name, lists](const std::string& text) {
-      values = values_from<Value>(name, text);
-      if (!lists && values.size() > 1)
-        reject(name, "takes one value; troupe compare takes several");
-    };
-    const std::string type = std::is_enum_v<Value> ? "NAME" : std::is_integral_v<Value> ? "N" : "F";
-    app.add_option_function<std::string>(name, set, help)
-        ->type_name(lists ? type + ',' + type : type)
-        ->group(lists ? "The grid" : "Options");
-  };
-  add("--method", grid.method, "How members are combined: " + joined(method_names, ", "));
-  add("--members", grid.members, "Networks in the ensemble");
-  add("--keep", grid.keep, "kwta: the fraction of logits that win");
-  add("--delay", grid.delay, "kwta: epochs before the competition begins");
-  add("--bagging", grid.bagging,
-      "Trains each hidden node as a group: " + joined(bagging_names, ", "));
-  add("--group", grid.group, "Bagging: nodes in a group");
-  add("--average-every", grid.average_every, "Bagging: epochs between averagings");
-  add("--dropout", grid.dropout, "The rate of dropout after each hidden layer");
-  add("--width", grid.width, "Of every hidden layer, or the width of --cnn");
-  if (lists) add("--seeds", grid.seeds, "Each combination runs once with each (default: 1 to 5)");
+  app.add_option_function<std::string>("--seeds", set_seeds,
+                                       "Each combination runs once with each (default: 1 to 5)")
+      ->type_name("N,N")
+      ->excludes("--seed");
+  add_choice(app, "--metric", options.metric, "What to compare (default: accuracy, or rmse)",
+             metric_names());
+  add_text(app, "--checkpoint", options.checkpoint,
+           "Keeps each result, so that no run is made twice (default: compare.jsonl)");
+  app.footer(
+      "Each setting takes several values: --rate 0.01,0.003, --flip=true,false, or\n"
+      "--hidden 64 --hidden 64,64.");
 }
 
 void add_commands(CLI::App& app, Options& options) {
@@ -139,6 +104,7 @@ void add_commands(CLI::App& app, Options& options) {
   auto* inspecting = command("inspect", "Describe a model", inspect);
   auto* exporting = command("export", "Write a model as ONNX or as a C++ header", export_model);
 
+  for (auto* each : {training, comparing}) add_config(*each, options.grid, each == comparing);
   for (auto* each : {predicting, evaluating, inspecting, exporting}) {
     add_text(*each, "MODEL", options.model, "A model from `troupe train`")->required();
   }
@@ -150,11 +116,8 @@ void add_commands(CLI::App& app, Options& options) {
   for (auto* each : {training, comparing, evaluating}) {
     add_text(*each, "--labels", options.data.labels, "The labels of DATA, as IDX or NPY");
   }
-  for (auto* each : {training, comparing}) {
-    add_training_data(*each, options);
-    add_grid(*each, options.recipe.grid, each == comparing);
-    add_recipe(*each, options.recipe);
-  }
+  for (auto* each : {training, comparing}) add_training(*each, options, each == comparing);
+  add_comparing(*comparing, options);
   for (auto* each : {predicting, evaluating}) {
     for (CLI::Option* option : add_format(*each, options.read.format)) option->group("Tables");
   }
@@ -165,15 +128,11 @@ void add_commands(CLI::App& app, Options& options) {
   add_number(*training, "--checkpoint-every", options.checkpoint_every,
              "Seconds between saves (default: 30)")
       ->needs("--checkpoint");
-  add_number(*training, "--seed", options.recipe.seed,
-             "The same seed gives the same model (default: 0)");
-  add_text(*comparing, "--checkpoint", options.checkpoint,
-           "Keeps each result, so that no run is made twice (default: compare.jsonl)");
   for (auto* each : {training, comparing, predicting, evaluating}) {
     add_choice(*each, "--device", options.device.name, "Where to compute (default: cpu)",
                {"cpu", "cuda"});
     const auto set_threads = [&options](const std::string& text) {
-      options.device.threads = number_from<int>("--threads", text);
+      options.device.threads = value_from<int>("--threads", text);
     };
     each->add_option_function<std::string>("--threads", set_threads, "(default: all usable cores)")
         ->type_name("N");
@@ -198,6 +157,9 @@ void run(int count, char** arguments, const Ranks& ranks) {
   app.footer(examples)->require_subcommand(0, 1);
   app.set_version_flag("--version", version());
   add_commands(app, options);
+  for (const CLI::Option* option : app.get_subcommand("compare")->get_options()) {
+    known_flags.insert(option->get_name());
+  }
   try {
     app.parse(count, arguments);
   } catch (const CLI::Success& request) {

@@ -6,8 +6,7 @@
 #include <map>
 
 #include "output.hpp"
-#include "troupe/core/read_number.hpp"
-#include "troupe/train/variant.hpp"
+#include "troupe/settings/values.hpp"
 
 namespace troupe::cli {
 
@@ -16,49 +15,25 @@ template <class... Parts>
   throw CLI::ValidationError(option, message(parts...));
 }
 
-/// Stricter than CLI11, which reads 010 as 8 and -1 as the largest unsigned number.
-template <class Number>
-Number number_from(const std::string& option, std::string_view text) {
-  Number number{};
-  if (!read_number(text, number)) {
-    reject(option, '"', text, "\" is not ",
-           std::is_integral_v<Number> ? "a whole number" : "a number", " in range");
-  }
-  return number;
+/// Returns `read()`, which reads an option's text.
+template <class Read>
+auto parsing(const std::string& option, const Read& read) try {
+  return read();
+} catch (const NotAValue& error) {
+  reject(option, error.what());
 }
 
+/// Stricter than CLI11, which reads 010 as 8 and -1 as the largest unsigned number.
 template <class Value>
 Value value_from(const std::string& option, std::string_view text) {
-  const auto named = [&](const auto& names) {
-    const auto found = std::ranges::find(names, text);
-    if (found == names.end()) reject(option, '"', text, "\" is none of ", joined(names, ", "));
-    return static_cast<Value>(found - names.begin());
-  };
-  if constexpr (std::same_as<Value, Method>) {
-    return named(method_names);
-  } else if constexpr (std::same_as<Value, Bagging>) {
-    return named(bagging_names);
-  } else {
-    return number_from<Value>(option, text);
-  }
-}
-
-/// Separated by commas.
-template <class Value>
-std::vector<Value> values_from(const std::string& option, std::string_view text) {
-  std::vector<Value> values;
-  for (std::size_t from = 0, to = 0; to != std::string::npos; from = to + 1) {
-    to = text.find(',', from);
-    values.push_back(value_from<Value>(option, text.substr(from, to - from)));
-  }
-  return values;
+  return parsing(option, [&] { return from_text<Value>(text); });
 }
 
 template <class Number>
 CLI::Option* add_number(CLI::App& app, const std::string& name, std::optional<Number>& value,
                         const char* help) {
   const auto set = [&value, name](const std::string& text) {
-    value = number_from<Number>(name, text);
+    value = value_from<Number>(name, text);
   };
   return app.add_option_function<std::string>(name, set, help)
       ->type_name(std::is_integral_v<Number> ? "N" : "F");

@@ -2,6 +2,7 @@
 
 // Results go to standard output; progress, notices and errors go to standard error.
 
+#include <algorithm>
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
@@ -35,16 +36,31 @@ inline std::string printable(std::string text) {
   return text;
 }
 
+inline std::string flag_of(std::string_view name) {
+  std::string flag = message("--", name);
+  std::ranges::replace(flag, '_', '-');
+  return flag;
+}
+
+/// The flags of all subcommands.
+inline std::set<std::string> known_flags;
+
+/// The library names a setting in backquotes, where people here need its flag.
+inline std::string with_flags(std::string text) {
+  for (std::size_t from = text.find('`'); from != std::string::npos;
+       from = text.find('`', from + 1)) {
+    const std::size_t to = text.find('`', from + 1);
+    if (to == std::string::npos) break;
+    const std::string flag = flag_of(text.substr(from + 1, to - from - 1));
+    if (known_flags.contains(flag)) text.replace(from, to - from + 1, flag);
+  }
+  return text;
+}
+
 /// One line for people.
 template <class... Parts>
 void notice(const Parts&... parts) {
-  if (!follows) std::fputs((printable(message(parts...)) + '\n').c_str(), stderr);
-}
-
-/// For what each seed of a comparison would say again. For one thread at a time.
-inline void notice_once(const std::string& text) {
-  static std::set<std::string> said;
-  if (said.insert(text).second) notice(text);
+  if (!follows) std::fputs((printable(with_flags(message(parts...))) + '\n').c_str(), stderr);
 }
 
 }  // namespace troupe::cli

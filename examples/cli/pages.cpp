@@ -3,8 +3,9 @@
 #include "files.hpp"
 #include "output.hpp"
 #include "troupe/analysis/report.hpp"
+#include "troupe/compare/grid.hpp"
 #include "troupe/io/atomic_file.hpp"
-#include "troupe/train/vary.hpp"
+#include "troupe/job/train.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -23,14 +24,20 @@ fs::path chart_path(const Options& options, std::string_view name) {
   return fs::path(*options.charts) / message(name, ".svg");
 }
 
-std::vector<report::Fact> schedule_of(const Options& options, const Recipe& recipe) {
-  return {{"recipe", options.recipe.name},
-          {"epochs", message(recipe.refit > 0 ? "up to " : "", recipe.options.epochs)},
-          {"batch", message(recipe.options.batch)}};
+/// Without those that the grid varies.
+std::vector<report::Fact> schedule_of(const Grid& grid, const Settings& all) {
+  std::vector<report::Fact> facts;
+  for (const Axis axis : {Axis::recipe, Axis::epochs, Axis::batch}) {
+    if (count_on(grid, axis) > 1) continue;
+    const bool open = axis == Axis::epochs && all.refit > 0;
+    facts.push_back({std::string(name_of(axis)), (open ? "up to " : "") + text_of(all, axis)});
+  }
+  return facts;
 }
 
-std::string test_rows(const Options& options) {
-  if (options.holdout) return message("a held-out ", 100 * *options.holdout, "% of the rows");
+std::string test_rows(const Options& options, const Settings& all) {
+  if (options.grid.holdout.size() > 1) return "held-out rows";
+  if (all.holdout) return message("a held-out ", 100 * *all.holdout, "% of the rows");
   return options.test ? last_name(*options.test) : "the folder’s test files";
 }
 
@@ -71,29 +78,30 @@ void expect_pages(const Options& options, const std::vector<fs::path>& inputs) {
   if (options.report) expect_free("--report", *options.report);
 }
 
-void write_training_page(const Options& options, const Training& training, const Model& model,
-                         const Results& results) {
+void write_training_page(const Options& options, const Trained& run, Index rows,
+                         const std::string& path) {
   if (!options.report) return;
-  const auto& [recipe, epochs, rows, path] = training;
+  const Model& model = run.model;
+  const Results& results = run.results;
   // The model may have had to take a numbered name.
   expect_apart("--report", *options.report, "model", path);
   const bool tested = results.predicted.rows() > 0;
   report::Page page{
       "Training on " + last_name(options.data.path),
       message(last_name(path), " learned ", aim_of(model), " from ", counted(rows, "row"), ". ",
-              tested ? "It was tested on " + test_rows(options) + '.'
+              tested ? "It was tested on " + test_rows(options, run.settings) + '.'
                      : "It was not tested: --test or --holdout adds its scores to this page."),
-      schedule_of(options, recipe)};
-  const Variant variant = variant_of(recipe, model.task());
-  for (std::size_t i = 0; i < axis_names.size(); ++i) {
-    const bool layers = Axis(i) == Axis::width && !recipe.cnn;
-    const std::string value = layers ? joined(recipe.hidden, ", ") : text_of(variant, Axis(i));
-    if (!value.empty()) page.settings.push_back({std::string(axis_names[i]), value});
+      schedule_of(options.grid, run.settings)};
+  const Settings variant = variant_of(run.settings);
+  for (const Axis axis : naming_axes) {
+    const bool layers = axis == Axis::width && !run.settings.cnn;
+    const std::string value = layers ? joined(run.settings.hidden, ", ") : text_of(variant, axis);
+    if (!value.empty()) page.settings.push_back({std::string(name_of(axis)), value});
   }
-  page.settings.push_back({"seed", message(recipe.options.seed)});
+  page.settings.push_back({"seed", text_of(run.settings, Axis::seed)});
   page.headlines = {{"Parameters saved", grouped(model.parameters()),
-                     grouped(epochs.back().trained_parameters) + " trained"}};
-  report::add_training(page, epochs, model.task());
+                     grouped(run.history.back().trained_parameters) + " trained"}};
+  report::add_training(page, run.history, model.task());
   if (tested) {
     add_results(page, model, results);
   } else {
@@ -113,12 +121,13 @@ void write_evaluation_page(const Options& options, const Model& model, const Res
   write_atomically(*options.report, html(page));
 }
 
-void write_comparison_pages(const Options& options, const Recipe& recipe,
+void write_comparison_pages(const Options& options, const Settings& first,
                             const Comparison& comparison) {
   const std::string data = last_name(options.data.path);
   if (options.report) {
-    report::Page page{"Comparison on " + data, "Each run was tested on " + test_rows(options) + '.',
-                      schedule_of(options, recipe)};
+    report::Page page{"Comparison on " + data,
+                      "Each run was tested on " + test_rows(options, first) + '.',
+                      schedule_of(options.grid, first)};
     report::add_comparison(page, comparison);
     write_atomically(*options.report, html(page));
   }

@@ -6,29 +6,26 @@
 #include <string>
 #include <vector>
 
-#include "rows.hpp"
+#include "commands.hpp"
 #include "troupe/compare/comparison.hpp"
+
+namespace troupe {
+struct Trained;
+}
 
 namespace troupe::cli {
 
 /// Checks, before any work, that they can be written and would replace nothing of this run's.
 void expect_pages(const Options& options, const std::vector<std::filesystem::path>& inputs);
 
-struct Training {
-  const Recipe& recipe;
-  const std::vector<EpochReport>& epochs;
-  Index rows;
-  /// Of the saved model.
-  std::string path;
-};
-
-/// Without test data, `results` holds at most the experts' shares.
-void write_training_page(const Options& options, const Training& training, const Model& model,
-                         const Results& results);
+/// `rows` trained the model, which is saved as `path`.
+void write_training_page(const Options& options, const Trained& run, Index rows,
+                         const std::string& path);
 
 void write_evaluation_page(const Options& options, const Model& model, const Results& results);
 
-void write_comparison_pages(const Options& options, const Recipe& recipe,
+/// `first` are the settings of its first run.
+void write_comparison_pages(const Options& options, const Settings& first,
                             const Comparison& comparison);
 
 }  // namespace troupe::cli

@@ -2,11 +2,12 @@
 
 #include <charconv>
 
+#include "device.hpp"
 #include "files.hpp"
 #include "output.hpp"
-#include "rows.hpp"
-#include "troupe/analysis/disagreement.hpp"
+#include "troupe/analysis/results.hpp"
 #include "troupe/io/csv/write_cell.hpp"
+#include "troupe/io/rows.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -74,22 +75,19 @@ void print_rows(cpu::Team& team, const std::vector<std::string>& labels, const M
 }  // namespace
 
 void predict(const Options& options) {
-  const Device device(options.device);
+  const AnyPredictor device = open_predictor(options.device);
   const Model model = load_model(options.model);
   std::vector<std::string> labels;
   for (const std::string& name : label_names(model)) labels.push_back(csv::text_cell(name) + ',');
   // The header waits for the first block, so that input that fails at once prints nothing.
   std::string waiting = header(model);
   cpu::Team team(options.device.threads);
-  for_each_block(open_rows(model, options, Labels::ignored), [&](SampleView x) {
-    auto [predicted, members] = members_can_disagree(model)
-                                    ? device.predict_with_members(model, x)
-                                    : PredictedWithMembers{device.predict(model, x), {}};
-    const Matrix spread =
-        members.empty() ? Matrix() : disagreement(model.task(), std::move(members));
+  const auto print_block = [&](const Matrix& predicted, const Matrix& spread) {
     print(std::exchange(waiting, {}));
     print_rows(team, labels, predicted, spread);
-  });
+  };
+  const Rows rows = open_rows(model, options.data, Labels::ignored, options.read.format);
+  std::ranges::for_each(predict_blocks(model, rows, device, print_block), notice<std::string>);
   print(waiting);
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <map>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
 #include "output.hpp"
-#include "rows.hpp"
+#include "troupe/analysis/evaluation.hpp"
 
 namespace troupe::cli {
 
@@ -34,13 +33,11 @@ class Report {
     line("expert shares", joined(shares, "  ", [](double share) { return percent(share, 1); }));
   }
 
-  /// Warns of test labels that the model cannot predict. A table's have `names`.
-  void unseen_labels(const std::map<int, Index>& unseen, const std::map<int, std::string>& names) {
-    for (const auto& [label, rows] : unseen) {
-      const Value name = names.contains(label) ? Value(names.at(label)) : Value(label);
-      object_["unseen_labels"].push_back({{"label", name}, {"rows", rows}});
+  void unseen_labels(const std::vector<Evaluation::Unseen>& unseen) {
+    for (const auto& [label, name, rows] : unseen) {
+      object_["unseen_labels"].push_back(
+          {{"label", name.empty() ? Value(label) : Value(name)}, {"rows", rows}});
     }
-    warn_of_unseen(unseen, names);
   }
 
   void print() const {

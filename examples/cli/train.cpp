@@ -1,43 +1,41 @@
 // troupe train
 
+#include "troupe/job/train.hpp"
+
+#include "device.hpp"
 #include "files.hpp"
 #include "interruption.hpp"
 #include "pages.hpp"
 #include "progress.hpp"
-#include "recipe_options.hpp"
 #include "report.hpp"
-#include "training_data.hpp"
-#include "troupe/analysis/metrics.hpp"
-#include "troupe/compare/comparison.hpp"
+#include "training.hpp"
 
 namespace troupe::cli {
 namespace {
 
-struct Trained : Outcome {
-  std::optional<Model> model;
-  /// The best epoch on the validation rows, and how many there were.
-  EpochReport best{};
-  int validated = 0;
-};
-
-void announce(const std::string& name, const Recipe& recipe, const Dataset& data) {
-  const FitOptions& options = recipe.options;
-  const auto unless_zero = [](const char* what, float value) {
-    return value > 0 ? message(", ", what, ' ', value) : "";
+void announce(const Prepared& job) {
+  const Dataset& data = job.training;
+  const Settings& all = job.choice.resolved.settings;
+  const auto line = [&](std::initializer_list<Axis> axes) {
+    std::vector<std::string> parts;
+    for (const Axis axis : axes) {
+      const std::string text = text_of(all, axis);
+      std::string name(name_of(axis));
+      std::ranges::replace(name, '_', ' ');
+      if (text.empty() || text == "false" || text == "none") continue;
+      if (text != "0" || axis == Axis::seed)
+        parts.push_back(text == "true" ? name : message(name, ' ', text));
+    }
+    return joined(parts, ", ");
   };
   notice("Training on ", data.size(), " rows of ", data.features(), " values, for ", data.outputs(),
          data.task() == Task::regression ? " regression outputs" : " classes");
-  notice("Recipe ", name, ": method ", name_of(method_of(recipe)), ", members ", recipe.members,
-         recipe.cnn ? message(", cnn ", *recipe.cnn) : ", hidden " + joined(recipe.hidden, ","),
-         recipe.bagging ? message(", bagging ", name_of(bagging_of(recipe))) : "",
-         unless_zero("dropout", recipe.dropout), unless_zero("input dropout", recipe.input_dropout),
-         recipe.standardise ? ", columns standardised" : "", image_settings(recipe));
-  notice("  ", std::holds_alternative<Sgd>(recipe.optimizer) ? "SGD" : "Adam", ", rate ",
-         std::visit([](const auto& optimizer) { return optimizer.rate; }, recipe.optimizer),
-         options.schedule.target<LinearDecay>() != nullptr ? " with warm-up and linear decay" : "",
-         unless_zero("label smoothing", options.label_smoothing), ", epochs ", options.epochs,
-         ", batch ", options.batch, ", validation ", std::setprecision(2), options.validation,
-         ", seed ", options.seed);
+  using enum Axis;
+  notice("Recipe ", text_of(all, recipe), ": ",
+         line({method, members, hidden, cnn, bagging, dropout, input_dropout, standardise,
+               standardise_image, shift, flip}));
+  notice("  ", line({optimizer, rate, schedule, loss, label_smoothing, epochs, batch}),
+         ", validation ", std::setprecision(2), all.validation.value_or(0), ", ", line({seed}));
 }
 
 std::string validation_score(const Score& score, Task task) {
@@ -45,119 +43,114 @@ std::string validation_score(const Score& score, Task task) {
                                   : "validation " + percent(score.accuracy);
 }
 
-Trained fit_with_progress(Recipe recipe, const TrainingData& data, const Device& device,
-                          const Options& options) {
+/// Trains with a progress bar, and saves the model as `path` before it is scored.
+Trained train_and_save(const TrainingData& data, const AnyDevice& device, const Options& options,
+                       Index& rows, std::string& path) {
   std::optional<ProgressBar> bar;
-  Trained run;
-  const Ranks& ranks = recipe.options.ranks = options.device.ranks;
   std::optional<Interruption> interruption;
-  if (options.checkpoint) {
-    recipe.options.checkpoint = open_checkpoint(options, Interruption::asked);
-    interruption.emplace();
-  }
-  recipe.options.on_step = [&](const Progress& now) {
-    if (interruption && ranks.any(Interruption::asked)) Interruption::asked = true;
+  std::vector<EpochReport> epochs;
+  Task task{};
+  TrainOptions how{.ranks = options.device.ranks,
+                   .keep = options.report ? Keep::pictures : Keep::predictions};
+  if (options.checkpoint) how.checkpoint = open_checkpoint(options, Interruption::asked);
+  how.on_start = [&](const Prepared& job) {
+    describe_columns(data, job, options.data.path);
+    announce(job);
+    rows = job.training.size();
+    task = job.training.task();
+    if (options.checkpoint) interruption.emplace();
+  };
+  how.on_notice = notice<std::string>;
+  how.on_step = [&](const Progress& now) {
+    if (interruption && how.ranks.any(Interruption::asked)) Interruption::asked = true;
     const double done = metrics::ratio(now.step, now.steps);
     if (!bar || now.step == 0) {
       bar.emplace(done);
-      if (now.step > 0) notice("Resuming ", *options.checkpoint, " after step ", now.step);
-      if (run.steps() > now.step) notice("Training again on all rows, for ", now.epochs, " epochs");
+      if (now.step > 0)
+        notice("Resuming ", options.checkpoint.value_or(""), " after step ", now.step);
+      if (steps_in(epochs) > now.step) notice("Training again on all rows, for ", now.epochs, " epochs");
     }
     bar->step(done, now.epoch + 1, now.epochs);
   };
-  recipe.options.on_epoch = [&](const EpochReport& epoch) {
-    run.epochs.push_back(epoch);
+  how.on_epoch = [&](const EpochReport& epoch) {
+    epochs.push_back(epoch);
     std::string scores = "loss " + fixed(epoch.training_loss, 4);
-    if (epoch.validation) {
-      run.validated = epoch.epoch;
-      if (epoch.best) run.best = epoch;
-      scores += "  " + validation_score(*epoch.validation, data.training.task());
-    }
-    if (!epoch.restored) bar->finish_epoch(scores);
+    if (epoch.validation) scores += "  " + validation_score(*epoch.validation, task);
+    if (bar && !epoch.restored) bar->finish_epoch(scores);
     return Next::go_on;
   };
-  const Stopwatch watch;
-  run.model = data.finish(device.fit(recipe, data.training));
-  run.train_seconds = watch.seconds();
-  if (!bar) notice("The run in ", *options.checkpoint, " had finished");
-  return run;
+  how.on_model = [&](const Model& model) {
+    if (!bar) notice("The run in ", options.checkpoint.value_or(""), " had finished");
+    bar.reset();
+    interruption.reset();
+    path = save_model(model, options.out);
+  };
+  return troupe::train(data, shared_by(options.grid), how, device);
 }
 
-void report_run(Report& report, const Recipe& recipe, const Trained& run) {
-  report["method"] = name_of(method_of(recipe));
-  report["members"] = recipe.members;
-  report["bagging"] = name_of(bagging_of(recipe));
-  report["seed"] = recipe.options.seed;
-  report["epochs"] = run.epochs.back().epoch;
-  report["best_epoch"] = run.validated > 0 ? run.best.epoch : run.epochs.back().epoch;
-  report["steps"] = run.steps();
-  report["train_seconds"] = run.train_seconds;
-  report["trained_parameters"] = run.epochs.back().trained_parameters;
-  report["parameters"] = run.model->parameters();
-  report.line("parameters", run.epochs.back().trained_parameters, " trained, ",
-              run.model->parameters(), " saved");
-  report.line("training time", fixed(run.train_seconds, 2), " s for ", run.steps(), " steps");
-  if (const auto& score = run.best.validation) {
-    report["validation_loss"] = score->loss;
-    if (run.model->task() == Task::classification) report["validation_accuracy"] = score->accuracy;
-    report.line("best epoch", run.best.epoch, " of ", run.validated, " (",
-                validation_score(*score, run.model->task()), ')');
-  }
+void report_run(Report& report, const Trained& run) {
+  const Json settings = json_of(run.settings);
+  for (const char* key : {"recipe", "method", "members", "bagging", "seed"})
+    report[key] = settings[key];
+  const EpochReport& last = run.history.back();
+  const EpochReport* best = best_validated(run.history);
+  report["settings"] = settings;
+  report["notices"] = run.notices;
+  report["epochs"] = last.epoch;
+  report["best_epoch"] = best != nullptr ? best->epoch : last.epoch;
+  report["steps"] = steps_in(run.history);
+  report["train_seconds"] = run.seconds;
+  report["trained_parameters"] = last.trained_parameters;
+  report["parameters"] = run.model.parameters();
+  report.line("parameters", last.trained_parameters, " trained, ", run.model.parameters(),
+              " saved");
+  report.line("training time", fixed(run.seconds, 2), " s for ", steps_in(run.history), " steps");
+  if (best == nullptr || !best->validation) return;
+  const Score& score = *best->validation;
+  const bool classes = run.model.task() == Task::classification;
+  report["validation_loss"] = score.loss;
+  report[classes ? "validation_accuracy" : "validation_rmse"] =
+      classes ? score.accuracy : score.rmse;
+  const auto validated = [](const EpochReport& epoch) { return epoch.validation.has_value(); };
+  report.line("best epoch", best->epoch, " of ", std::ranges::count_if(run.history, validated),
+              " (", validation_score(score, run.model.task()), ')');
 }
 
-void report_test(Report& report, const Model& model, const Results& results) {
-  const Matrix& predicted = results.predicted;
-  const TargetArray& truth = results.truth.targets;
-  report.expert_shares(results.expert_shares);
-  if (model.task() == Task::regression) {
-    const auto scores = regression_metrics(predicted, truth.quantities());
-    report["test_rmse"] = scores.model.rmse;
-    report.line("test RMSE", scores.model.rmse, " (always the mean: ", scores.baseline.rmse, ')');
-    return;
+void report_test(Report& report, const Rating& score) {
+  report[message("test_", about(score.metric).name)] = score.value;
+  if (score.metric == Metric::rmse) {
+    report.line("test RMSE", score.value, " (always the mean: ", score.baseline, ')');
+  } else {
+    report.line("test accuracy", percent(score.value),
+                " (always the commonest class: ", percent(score.baseline), ')');
   }
-  const auto scores = classification_metrics(predicted, truth.labels(), model.labels());
-  report.unseen_labels(scores.unseen, results.truth.unseen_names);
-  report["test_accuracy"] = scores.model.accuracy;
-  report.line("test accuracy", percent(scores.model.accuracy),
-              " (always the commonest class: ", percent(scores.baseline.accuracy), ')');
 }
 
 }  // namespace
 
 void train(const Options& options) {
-  const Device device(options.device);
+  const AnyDevice device = open_device(options.device);
   const auto inputs = training_inputs(options);
   if (!follows) {
     expect_out(options, inputs);
     expect_pages(options, inputs);
   }
-  Source source = read_source(options);
-  const Recipe recipe = only_variant(options.recipe, source.recipe, source.task);
-  // Letting go of the source frees its table.
-  const TrainingData data = std::exchange(source.for_seed, {})(recipe.options.seed);
-  announce(options.recipe.name, recipe, data.training);
-  const Trained run = fit_with_progress(recipe, data, device, options);
+  Index rows = 0;
+  std::string path;
+  const Trained run = train_and_save(read_training_data(options), device, options, rows, path);
   if (follows) return;
-  const Model& model = *run.model;
-  const std::string path = save_model(model, options.out);
 
   Report report(options.json);
-  report["recipe"] = options.recipe.name;
-  report_run(report, recipe, run);
-  Results results;
-  if (data.test) {
-    results = run_on(data.test, model, device,
-                     options.report ? Members::with_pictures : Members::skipped);
-    report_test(report, model, results);
-  } else if (model.has_gate()) {
-    results.expert_shares =
-        run_on(rows_of(data.training), model, device, Members::skipped).expert_shares;
-    report.expert_shares(results.expert_shares);
+  report_run(report, run);
+  report.expert_shares(run.results.expert_shares);
+  if (run.test) {
+    report.unseen_labels(run.test->unseen);
+    report_test(report, run.score);
   }
   report["model"] = path;
   report.line("saved to", path);
   report.print();
-  write_training_page(options, {recipe, run.epochs, data.training.size(), path}, model, results);
+  write_training_page(options, run, rows, path);
 }
 
 }  // namespace troupe::cli

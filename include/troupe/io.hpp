@@ -14,3 +14,5 @@
 #include "troupe/io/image_folder.hpp"
 #include "troupe/io/model_file.hpp"
 #include "troupe/io/sample_reader.hpp"
+#include "troupe/io/settings_json.hpp"
+#include "troupe/job/files.hpp"

@@ -8,6 +8,7 @@
 #include "troupe/combiners/independent.hpp"
 #include "troupe/combiners/kwta.hpp"
 #include "troupe/data/class_weights.hpp"
+#include "troupe/job/train.hpp"
 #include "troupe/kwta.hpp"
 #include "troupe/layers/activation.hpp"
 #include "troupe/layers/augment.hpp"
@@ -32,5 +33,4 @@
 #include "troupe/samplers/single_out.hpp"
 #include "troupe/table/make_table.hpp"
 #include "troupe/train/fit.hpp"
-#include "troupe/train/fit_table.hpp"
 #include "troupe/train/recipe.hpp"

@@ -36,8 +36,9 @@ TEST_CASE("Runs go to the ranks that are free, and every rank hears of all") {
   std::vector<Comparison> results(2);
   const auto errors = Job(2).run([&](const Ranks& ranks) {
     CompareOptions options{.ranks = ranks};
-    options.store.find = [](const Recipe& recipe) {
-      return recipe.options.seed == 3 ? std::optional(Outcome{.score = 0.5}) : std::nullopt;
+    options.store.find = [](const std::string& key) {
+      const Outcome stored{.metrics = Metrics::of(ClassificationScores{.accuracy = 0.5})};
+      return key.find("\nseed=3\n") != std::string::npos ? std::optional(stored) : std::nullopt;
     };
     // The first run lasts until all others are done.
     results[ranks.rank()] = compare_seeds(8, options, [&](const Recipe& recipe) {

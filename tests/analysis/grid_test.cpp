@@ -11,7 +11,7 @@ using Labels = std::vector<std::string>;
 /// Each run scores its place in the grid.
 Comparison planned(const Grid& grid, const Recipe& base, Task task = Task::classification) {
   Comparison comparison{task};
-  for (const auto& [variant, recipe] : trials_of(grid, base, task)) {
+  for (const auto& [variant, recipe, given] : trials_of(grid, base, task)) {
     comparison.runs.push_back(
         {variant, recipe.options.seed, {.score = static_cast<double>(comparison.runs.size())}});
   }
@@ -34,7 +34,8 @@ TEST_CASE("A value multiplies only the combinations that it applies to") {
         Labels{"kwta, members 2, delay 0", "kwta, members 2, delay 3", "kwta, members 3, delay 0",
                "kwta, members 3, delay 3", "moe-hard, members 2", "moe-hard, members 3",
                "single, members 1"});
-  CHECK(planned(methods, kwta_paper(), Task::regression).standings().size() == 5);
+  CHECK_THROWS_WITH(planned(methods, kwta_paper(), Task::regression),
+                    says("`delay`: does not apply to regression"));
 
   const Grid samplers{.bagging = {Bagging::none, Bagging::dropout, Bagging::single, Bagging::scale},
                       .dropout = {0.2F, 0.4F},

@@ -67,7 +67,7 @@ std::vector<EpochReport> epochs_of(int count, bool validated) {
 }
 
 /// Three seeds of each variant score `mean` and 0.01 to each side.
-void add_runs(Comparison& comparison, const Variant& variant, double mean) {
+void add_runs(Comparison& comparison, const Settings& variant, double mean) {
   const auto size = static_cast<Index>(variant.width.value_or(1)) * variant.members.value_or(1);
   for (int seed = 0; seed < 3; ++seed) {
     comparison.runs.push_back({variant,
@@ -238,11 +238,11 @@ TEST_CASE("Learning curves follow what was measured, in one run or two") {
 TEST_CASE("A comparison has a column for each size, its tests, and its failures") {
   Comparison comparison;
   for (const Index members : {2, 3}) {
-    add_runs(comparison, {Method::kwta, members}, members == 2 ? 0.9 : 0.6);
-    add_runs(comparison, {Method::moe, members}, members == 2 ? 0.8 : 0.7);
+    add_runs(comparison, {.method = Method::kwta, .members = members}, members == 2 ? 0.9 : 0.6);
+    add_runs(comparison, {.method = Method::moe, .members = members}, members == 2 ? 0.8 : 0.7);
   }
   comparison.runs.back().outcome.expert_shares = {0.2, 0.7, 0.1};
-  comparison.runs.push_back({{Method::moe, 3}, 7, {.failure = hostile}});
+  comparison.runs.push_back({{.method = Method::moe, .members = 3}, 7, {.failure = hostile}});
   Page page;
   add_comparison(page, comparison);
   const Element read = read_page(page);
@@ -286,8 +286,8 @@ TEST_CASE("A sweep has a panel for each width, and a baseline runs across each")
 
 TEST_CASE("The lowest RMSE wins, and a lone network beside ensembles is no sweep") {
   Comparison comparison{Task::regression};
-  add_runs(comparison, {Method::kwta, 5}, 3);
-  add_runs(comparison, {Method::single, 1}, 2);
+  add_runs(comparison, {.method = Method::kwta, .members = 5}, 3);
+  add_runs(comparison, {.method = Method::single, .members = 1}, 2);
   CHECK(chart_names_of(comparison) == Texts{"seeds", "size", "learning-curves"});
   Page page;
   add_comparison(page, comparison);

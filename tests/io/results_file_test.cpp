@@ -33,7 +33,7 @@ Json facts(const Comparison& comparison) {
   Json all;
   for (Run run : comparison.runs) {
     run.outcome.train_seconds = 0;
-    all.push_back(results::store(run, comparison.task));
+    all.push_back(results::store(run));
   }
   return all;
 }

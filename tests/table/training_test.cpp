@@ -8,7 +8,7 @@
 #include "troupe/data/class_weights.hpp"
 #include "troupe/io/csv/encoded_reader.hpp"
 #include "troupe/io/model_file.hpp"
-#include "troupe/train/fit_table.hpp"
+#include "troupe/job/fit_table.hpp"
 
 namespace troupe::test {
 namespace {

@@ -16,20 +16,20 @@ namespace {
 using Messages = std::vector<std::string>;
 
 /// Rank 0's model, and all that its callback was told.
-struct Trained {
+struct Learned {
   std::optional<Model> model;
   std::string reports;
 
-  bool operator==(const Trained& other) const {
+  bool operator==(const Learned& other) const {
     return same_bits(*model, *other.model) && reports == other.reports;
   }
 };
 
-Trained train_on(int size, const Network<Cpu>& network, const Dataset& data,
+Learned train_on(int size, const Network<Cpu>& network, const Dataset& data,
                  const FitOptions& options) {
-  std::vector<Trained> each(size);
+  std::vector<Learned> each(size);
   const Messages errors = Job(size).run([&](const Ranks& ranks) {
-    Trained& own = each[ranks.rank()];
+    Learned& own = each[ranks.rank()];
     FitOptions shared = options;
     shared.ranks = ranks;
     shared.on_epoch = [&](const EpochReport& report) {
@@ -41,14 +41,14 @@ Trained train_on(int size, const Network<Cpu>& network, const Dataset& data,
     own.model = fit(network, data, Adam{.rate = 0.01F}, shared, Cpu(1));
   });
   REQUIRE(errors == Messages(size));
-  for (const Trained& other : each) CHECK(other.reports == each[0].reports);
+  for (const Learned& other : each) CHECK(other.reports == each[0].reports);
   if (size > 1) CHECK(each.back().model->members() < network.members);
   return each[0];
 }
 
 void check_ranks_agree(const Network<Cpu>& network, const Dataset& data) {
   const FitOptions options{.epochs = 2, .batch = 20, .validation = 0.2};
-  const Trained alone = train_on(1, network, data, options);
+  const Learned alone = train_on(1, network, data, options);
   CHECK(train_on(2, network, data, options) == alone);
   CHECK(train_on(3, network, data, options) == alone);
 }
@@ -104,7 +104,7 @@ TEST_CASE("A run that one number of ranks saved resumes on any other") {
     FitOptions options{.epochs = 4, .batch = 16, .validation = 0.2, .best = Best::loss};
     // The last epochs do harm, so the best model is the saved one.
     options.schedule = [](const Progress& now) { return now.epoch < 2 ? 0.01F : 3.0F; };
-    const Trained unbroken = train_on(1, network, data, options);
+    const Learned unbroken = train_on(1, network, data, options);
     for (const auto& [before, after] : {std::pair(1, 3), {3, 2}, {2, 1}}) {
       CAPTURE(name, before, after);
       std::optional<FitState> saved;

@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "troupe/analysis/evaluation.hpp"
 #include "troupe/analysis/statistics.hpp"
-#include "troupe/train/state.hpp"
-#include "troupe/train/variant.hpp"
+#include "troupe/settings/settings.hpp"
 
 namespace troupe {
 
 /// What training and testing one model gave.
 struct Outcome {
-  /// On the test rows: the accuracy as a fraction, or for regression the RMSE.
+  /// On the test rows, by the comparison's metric.
   double score = 0;
   /// Of the saved model.
   Index parameters = 0;
@@ -25,20 +25,30 @@ struct Outcome {
   std::vector<double> expert_shares{};
   /// Why there is no result, such as that training diverged. Empty if there is one.
   std::string failure{};
+  Metrics metrics{};
 
   std::int64_t steps() const { return steps_in(epochs); }
 };
 
+inline Outcome outcome_of(const Model& model, const Evaluation& test, double seconds,
+                          std::vector<EpochReport> epochs) {
+  return {.parameters = model.parameters(),
+          .train_seconds = seconds,
+          .epochs = std::move(epochs),
+          .expert_shares = test.expert_shares,
+          .metrics = test.model};
+}
+
 struct Run {
-  /// All its settings, as `variant_of` gives them.
-  Variant variant;
+  /// The settings that name it.
+  Settings variant;
   std::uint64_t seed = 0;
   Outcome outcome{};
 };
 
 /// One variant's results over the seeds.
 struct Standing {
-  Variant variant;
+  Settings variant;
   std::vector<double> scores;
   Summary summary;
   Index parameters;
@@ -49,7 +59,7 @@ struct Standing {
 /// Whether some variants' scores differ.
 struct RankTest : KruskalWallis {
   /// The members and width that they share, if they do.
-  Variant size;
+  Settings size;
   /// Their places in `Comparison::standings`.
   std::vector<std::size_t> standings;
 
@@ -65,11 +75,16 @@ struct Comparison {
   Task task = Task::classification;
   /// In the grid's order, with the seed changing fastest. Runs that failed are here too.
   std::vector<Run> runs{};
+  /// By default the accuracy, as a fraction, or for regression the RMSE.
+  std::optional<Metric> metric{};
+  std::vector<std::string> notices{};
+
+  Metric measure() const { return metric.value_or(usual_metric(task)); }
 
   /// The axes on which the runs have more than one value.
   std::vector<Axis> axes() const {
     std::vector<Axis> found;
-    for (std::size_t i = 0; i < axis_names.size(); ++i) {
+    for (std::size_t i = 0; i < all_settings.size(); ++i) {
       std::string first;
       const auto differs = [&](const Run& run) {
         const std::string text = text_of(run.variant, Axis(i));
@@ -84,13 +99,12 @@ struct Comparison {
   /// For each variant that has a result.
   std::vector<Standing> standings() const {
     std::vector<Standing> all;
+    std::map<Facts, std::size_t> places;
     for (const auto& [variant, seed, outcome] : runs) {
       if (!outcome.failure.empty()) continue;
-      // From the back, since a grid has a variant's runs together.
-      const auto known = std::ranges::find(all.rbegin(), all.rend(), variant, &Standing::variant);
-      Standing& standing = known != all.rend()
-                               ? *known
-                               : all.emplace_back(Standing{variant, {}, {}, outcome.parameters, 0});
+      const auto [place, is_new] = places.emplace(texts_of(variant), all.size());
+      if (is_new) all.push_back({variant, {}, {}, outcome.parameters, 0});
+      Standing& standing = all[place->second];
       standing.scores.push_back(outcome.score);
       standing.train_seconds += outcome.train_seconds;
     }
@@ -110,8 +124,10 @@ struct Comparison {
     std::vector<RankTest> found;
     RankTest open{};
     for (std::size_t i = 0; i < all.size(); ++i) {
-      const Variant size{.members = all[i].variant.members, .width = all[i].variant.width};
-      auto contest = std::ranges::find(found, size, &RankTest::size);
+      const Settings size{.members = all[i].variant.members, .width = all[i].variant.width};
+      auto contest = std::ranges::find_if(found, [&](const RankTest& of) {
+        return of.size.members == size.members && of.size.width == size.width;
+      });
       if (contest == found.end()) contest = found.insert(contest, {{}, size, {}});
       contest->standings.push_back(i);
       open.standings.push_back(i);

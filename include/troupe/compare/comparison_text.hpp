@@ -3,33 +3,20 @@
 // A comparison as JSON or CSV.
 
 #include "troupe/compare/comparison.hpp"
+#include "troupe/compare/grid.hpp"
 #include "troupe/io/csv/write_cell.hpp"
-#include "troupe/io/json.hpp"
+#include "troupe/io/settings_json.hpp"
 
 namespace troupe {
 
-inline const char* score_name(Task task) {
-  return task == Task::regression ? "test_rmse" : "test_accuracy";
-}
+inline std::string score_name(Metric metric) { return message("test_", about(metric).name); }
 
-/// The settings that apply.
-inline Json json_of(const Variant& variant) {
-  Json object = Json::object();
-  const auto add = [&]<class Value>(Axis axis, const std::optional<Value>& value) {
-    if (!value) return;
-    const std::string text = text_of(variant, axis);
-    object[std::string(name_of(axis))] = std::is_enum_v<Value> ? Json(text) : Json::parse(text);
-  };
-  for_each_axis(add, variant);
-  return object;
-}
-
-inline Json json_of(const Run& run, Task task) {
+inline Json json_of(const Run& run, Metric metric) {
   const Outcome& outcome = run.outcome;
   Json object = json_of(run.variant);
   object["seed"] = run.seed;
   if (!outcome.failure.empty()) return object["failure"] = outcome.failure, object;
-  object.update({{score_name(task), outcome.score},
+  object.update({{score_name(metric), outcome.score},
                  {"parameters", outcome.parameters},
                  {"train_seconds", outcome.train_seconds}});
   // A program's own fitter need not call `on_epoch`.
@@ -44,7 +31,7 @@ inline Json json_of(const Run& run, Task task) {
 /// `runs`, their `summary` for each variant, and the `kruskal_wallis` tests. NaN becomes null.
 inline Json json_of(const Comparison& comparison) {
   Json all{{"runs", Json::array()}, {"summary", Json::array()}, {"kruskal_wallis", Json::array()}};
-  for (const Run& run : comparison.runs) all["runs"].push_back(json_of(run, comparison.task));
+  for (const Run& run : comparison.runs) all["runs"].push_back(json_of(run, comparison.measure()));
   const std::vector<Standing> standings = comparison.standings();
   for (const Standing& standing : standings) {
     const auto [mean, min, max, deviation] = standing.summary;
@@ -69,8 +56,14 @@ inline Json json_of(const Comparison& comparison) {
 
 /// A header, then a row for each run. A cell is empty where its column does not apply.
 inline std::string csv_of(const Comparison& comparison) {
-  std::vector<std::string> columns(axis_names.begin(), axis_names.end());
-  columns.insert(columns.end(), {"seed", score_name(comparison.task), "parameters",
+  std::vector<Axis> axes(naming_axes.begin(), naming_axes.end());
+  for (const Axis axis : comparison.axes()) {
+    if (std::ranges::count(axes, axis) == 0) axes.push_back(axis);
+  }
+  std::vector<std::string> columns;
+  columns.reserve(axes.size());
+  for (const Axis axis : axes) columns.emplace_back(name_of(axis));
+  columns.insert(columns.end(), {"seed", score_name(comparison.measure()), "parameters",
                                  "trained_parameters", "steps", "train_seconds", "failure"});
   std::string text;
   const auto add_row = [&](const auto& cell_of) {
@@ -79,11 +72,16 @@ inline std::string csv_of(const Comparison& comparison) {
   };
   add_row(std::identity{});
   for (const Run& run : comparison.runs) {
-    add_row([object = json_of(run, comparison.task)](const std::string& column) -> std::string {
-      if (!object.contains(column)) return "";
-      const Json& value = object[column];
-      return value.is_string() ? csv::text_cell(value.get<std::string>()) : value.dump();
-    });
+    add_row(
+        [object = json_of(run, comparison.measure())](const std::string& column) -> std::string {
+          if (!object.contains(column)) return "";
+          const Json& value = object[column];
+          const auto plain = [](const Json& of) {
+            return of.is_string() ? of.get<std::string>() : of.dump();
+          };
+          if (value.is_array()) return csv::text_cell(formatting::joined(value, ",", plain));
+          return value.is_string() ? csv::text_cell(value.get<std::string>()) : value.dump();
+        });
   }
   return text;
 }

@@ -1,9 +1,14 @@
 #pragma once
 
-#include <functional>
+// Comparisons on data that the caller has split.
 
-#include "troupe/data/dataset.hpp"
-#include "troupe/model.hpp"
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "troupe/compare/runs.hpp"
 
 namespace troupe {
 
@@ -14,23 +19,13 @@ struct Problem {
   Matrix test_inputs;
   /// A column of label values, or the regression targets.
   MatrixOf<double> test_targets;
-  /// Completes a trained model, as with a table's columns.
-  std::function<Model(const Model&)> finish = std::identity{};
 };
 
-/// The label value or the regression targets of each of a set's rows.
-inline MatrixOf<double> targets_of(const Dataset& data) {
-  const bool classes = data.task() == Task::classification;
-  MatrixOf<double> targets(data.size(), classes ? 1 : data.outputs());
-  for (Index i = 0; const int row : data.rows()) {
-    if (classes) {
-      targets(i++, 0) = data.labels()[data.classes()[row]];
-    } else {
-      targets.row(i++) = data.targets().row(row).cast<double>();
-    }
-  }
-  return targets;
-}
+/// The data for a seed, which may decide how it is split.
+using Problems = std::function<Problem(std::uint64_t seed)>;
+
+/// Trains a recipe's model on this many threads, or 0 for all.
+using Fitter = std::function<Model(const Recipe&, const Dataset&, int threads)>;
 
 inline Problem problem_of(Dataset training, const Dataset& test) {
   expect_size("compare", "the number of test rows", test.size());
@@ -41,6 +36,50 @@ inline Problem problem_of(Dataset training, const Dataset& test) {
   cpu::gather(test.inputs().view(), test.rows(), test.inputs().scale() / training.inputs().scale(),
               view_of(x));
   return {std::move(training), std::move(x), targets_of(test)};
+}
+
+inline void expect_same_problem(const Ranks& ranks, const Problem& problem) {
+  expect_same_data("compare", ranks, problem.training);
+  ranks.expect_same(
+      "compare", "test data",
+      message("inputs that sum to ", std::hexfloat, problem.test_inputs.cast<double>().sum(),
+              " and targets to ", problem.test_targets.sum()));
+}
+
+inline Outcome attempt(Recipe recipe, const Problem& problem, const Fitter& fitter, int threads) {
+  std::vector<EpochReport> epochs;
+  recipe.options.on_epoch = [&, own = recipe.options.on_epoch](const EpochReport& report) {
+    epochs.push_back(report);
+    return own ? own(report) : Next::go_on;
+  };
+  const auto start = std::chrono::steady_clock::now();
+  const Model model = fitter(recipe, problem.training, threads);
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  const Rows test = [&](const auto& visit) {
+    visit({.floats = view_of(problem.test_inputs)});
+    return Truth{{"the test rows", problem.test_targets}};
+  };
+  return outcome_of(model, evaluation_of(model, results_of(model, test, Cpu(threads))),
+                    time.count(), std::move(epochs));
+}
+
+/// It holds one seed's data at a time, and asks for that from one thread at a time.
+inline Attempt attempts_on(const Problems& problems, const Fitter& fitter) {
+  struct Latest {
+    std::mutex mutex;
+    std::uint64_t seed = 0;
+    std::shared_ptr<const Problem> problem;
+  };
+  return
+      [&problems, &fitter, latest = std::make_shared<Latest>()](const Trial& trial, int threads) {
+        std::unique_lock lock(latest->mutex);
+        const std::uint64_t seed = trial.recipe.options.seed;
+        if (std::exchange(latest->seed, seed) != seed) latest->problem.reset();
+        if (!latest->problem) latest->problem = std::make_shared<const Problem>(problems(seed));
+        const auto problem = latest->problem;
+        lock.unlock();
+        return unless_it_fails([&] { return attempt(trial.recipe, *problem, fitter, threads); });
+      };
 }
 
 }  // namespace troupe

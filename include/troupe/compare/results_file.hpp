@@ -8,47 +8,35 @@
 #include <map>
 #include <memory>
 
-#include "troupe/compare/attempt.hpp"
 #include "troupe/compare/comparison_text.hpp"
+#include "troupe/compare/problem.hpp"
 #include "troupe/core/fingerprint.hpp"
 #include "troupe/io/checkpoint.hpp"
-#include "troupe/train/vary.hpp"
 
 namespace troupe {
 namespace results {
 
 inline constexpr std::string_view first_line = R"({"format":"troupe results","version":1})";
 
-inline std::uint64_t hash_of(const Problem& problem, std::string_view context) {
+inline std::uint64_t hash_of(const Problem& problem) {
   const auto bytes_of = [](const auto& matrix) {
     return std::string_view(reinterpret_cast<const char*>(matrix.data()),
                             matrix.size() * sizeof *matrix.data());
   };
   const std::string training = Json(checkpoint_file::facts_of(problem.training)).dump();
-  std::uint64_t mark = fingerprint(training, fingerprint(context));
+  std::uint64_t mark = fingerprint(training);
   mark = fingerprint(bytes_of(problem.test_targets), mark);
   return fingerprint(bytes_of(problem.test_inputs), mark);
 }
 
-inline std::string key_of(const Recipe& recipe, std::uint64_t problem) {
-  // A field that is added to `Recipe` does not compile until it is named here.
-  const auto& [members, combiner, hidden, bagging, average_every, dropout, optimizer, options,
-               input_dropout, standardise, bins, refit, cnn, standardise_image, augment] = recipe;
-  Facts facts = checkpoint_file::facts_of(options);
-  const auto note = [&](const auto& policy) { checkpoint_file::add_notes(facts, policy.notes()); };
-  std::visit(note, optimizer);
-  if (bagging)
-    std::visit([&](auto of) { checkpoint_file::add_notes(facts, notes_of(of)); }, *bagging);
-  const Variant variant = variant_of(recipe, Task::classification);
-  const Json all = Json::array(
-      {facts, json_of(variant), variant.keep.value_or(0), hidden, dropout, input_dropout,
-       std::visit([](const auto& of) { return of.rate; }, optimizer), options.chooses_by(),
-       standardise, bins, refit, cnn.value_or(0), standardise_image, augment.shift, augment.flip});
-  return message(std::hex, fingerprint(all.dump(), problem));
-}
-
-inline Json store(const Run& run, Task task) {
-  Json line = json_of(run, task);
+/// With every metric, so that any of them can be compared later.
+inline Json store(const Run& run) {
+  Json line = json_of(run, Metric::accuracy);
+  for (const AboutMetric& one : all_metrics) {
+    const double value = run.outcome.metrics[one.metric];
+    std::isnan(value) ? void(line.erase(score_name(one.metric)))
+                      : void(line[score_name(one.metric)] = value);
+  }
   line["history"] = Json::array();
   for (const EpochReport& report : run.outcome.epochs) {
     line["history"].emplace_back(checkpoint_file::store(report))["epoch"] = report.epoch;
@@ -56,10 +44,14 @@ inline Json store(const Run& run, Task task) {
   return line;
 }
 
-inline Outcome restore(const JsonField& line, Task task) {
+inline Outcome restore(const JsonField& line) {
   constexpr Index most = Index{1} << 53;
-  Outcome outcome{line[score_name(task)].number(), line["parameters"].integer(0, most),
-                  line["train_seconds"].number()};
+  Outcome outcome{.parameters = line["parameters"].integer(0, most),
+                  .train_seconds = line["train_seconds"].number()};
+  for (const AboutMetric& one : all_metrics) {
+    const std::string name = score_name(one.metric);
+    if (line.has(name)) outcome.metrics[one.metric] = line[name].number();
+  }
   for (const JsonField& report : line["history"].list()) {
     outcome.epochs.push_back(checkpoint_file::restore_report(
         report, static_cast<int>(report["epoch"].integer(1, largest_size)),
@@ -99,10 +91,9 @@ inline void append(const std::filesystem::path& path, const Json& line) {
 }  // namespace results
 
 /// Keeps results in a file, which it creates if need be. A result is used again only for the same
-/// problem, recipe and `context`, which is for whatever else matters, such as your own schedule.
+/// data, settings and `context`, which is for whatever else matters, such as your own schedule.
 /// /dev/null keeps nothing.
-inline ResultStore results_file(const std::filesystem::path& path, const Problem& problem,
-                                std::string_view context = "") {
+inline ResultStore results_file(const std::filesystem::path& path, std::string_view context = "") {
   if (path == "/dev/null") return {};
   expect_writable(path);
   if (std::error_code unknown;
@@ -110,19 +101,26 @@ inline ResultStore results_file(const std::filesystem::path& path, const Problem
     write_atomically(path, results::first_line);
   }
   const auto lines = std::make_shared<const std::map<std::string, Json>>(results::read(path));
-  const std::uint64_t mark = results::hash_of(problem, context);
-  const Task task = problem.training.task();
-  const auto find = [=, name = path.string()](const Recipe& recipe) -> std::optional<Outcome> {
-    const auto line = lines->find(results::key_of(recipe, mark));
-    if (line == lines->end()) return {};
-    return results::restore({line->second, name, "run " + line->first}, task);
+  const auto short_key = [mark = fingerprint(context)](const std::string& key) {
+    return message(std::hex, fingerprint(key, mark));
   };
-  const auto save = [=](const Recipe& recipe, const Run& run) {
-    Json line = results::store(run, task);
-    line["key"] = results::key_of(recipe, mark);
+  const auto find = [=, name = path.string()](const std::string& key) -> std::optional<Outcome> {
+    const auto line = lines->find(short_key(key));
+    if (line == lines->end()) return {};
+    return results::restore({line->second, name, "run " + line->first});
+  };
+  const auto save = [=](const std::string& key, const Run& run) {
+    Json line = results::store(run);
+    line["key"] = short_key(key);
     results::append(path, line);
   };
   return {find, save};
+}
+
+/// For a comparison on a `Problem`, which does not tell the store of its data.
+inline ResultStore results_file(const std::filesystem::path& path, const Problem& problem,
+                                std::string_view context = "") {
+  return results_file(path, message(results::hash_of(problem), ' ', context));
 }
 
 }  // namespace troupe

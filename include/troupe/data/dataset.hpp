@@ -196,7 +196,8 @@ class Dataset {
 inline Dataset classification(Inputs x, const Eigen::VectorXi& y) {
   std::vector<int> labels(y.data(), y.data() + y.size());
   std::sort(labels.begin(), labels.end());
-  labels = {labels.begin(), std::unique(labels.begin(), labels.end())};
+  labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
+  labels.shrink_to_fit();
   if (labels.size() == 1) {
     fail("classification", "every label is ", labels[0], "; expected at least two classes");
   }

@@ -2,14 +2,12 @@
 
 // Samples and targets from IDX and NPY files, which are told apart by their content.
 
-#include <cmath>
-#include <limits>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "troupe/data/dataset.hpp"
+#include "troupe/data/target_array.hpp"
 #include "troupe/io/idx.hpp"
 #include "troupe/io/npy.hpp"
 
@@ -31,38 +29,6 @@ struct SampleArray {
     if (const Index found = inputs.view().cols(); found != input.width) {
       fail(name, "has ", found, " values in a sample; the model takes ", input.width);
     }
-  }
-};
-
-/// Labels or regression targets, a row for each sample.
-struct TargetArray {
-  std::string name;
-  MatrixOf<double> values;
-  /// What the file's type suggests: integers are classes, and floats are quantities.
-  Task task = Task::classification;
-
-  /// Throws unless there is one whole number in each row.
-  Eigen::VectorXi labels() const {
-    expect(values.cols() == 1, name, "the number of values in a row", values.cols(),
-           "one class label, not a one-hot row");
-    for (Index row = 0; row < values.rows(); ++row) {
-      const double label = values(row, 0);
-      if (label != std::floor(label) || label < std::numeric_limits<int>::min() ||
-          label > std::numeric_limits<int>::max()) {
-        fail(name, "the label of row ", row, " is ", label,
-             " (counting from 0); expected a whole number that fits in 32 bits");
-      }
-    }
-    return values.col(0).cast<int>();
-  }
-
-  /// Throws unless all are finite.
-  Matrix quantities() const {
-    Matrix result = values.cast<float>();
-    for (Index row = 0; row < result.rows(); ++row) {
-      expect_finite_row(name, "the targets", view_of(result), row);
-    }
-    return result;
   }
 };
 
@@ -145,6 +111,8 @@ struct LabelledArrays {
     if (task.value_or(targets.task) == Task::regression) {
       return regression(std::move(samples.inputs), targets.quantities());
     }
+    if (targets.values.cols() > 1)
+      return soft_classification(std::move(samples.inputs), targets.quantities());
     return classification(std::move(samples.inputs), targets.labels());
   }
 };

@@ -155,7 +155,9 @@ inline Figure curves_chart(const Arrangement& arranged) {
     }
     return all;
   };
-  const std::string title = validated ? "Validation " + arranged.error_measure() : "Training loss";
+  const char* title = !validated              ? "Training loss"
+                      : arranged.classifies() ? "Validation error"
+                                              : "Validation RMSE";
   return with_facets(
       {"Learning curves",
        message(
@@ -163,7 +165,7 @@ inline Figure curves_chart(const Arrangement& arranged) {
            banded ? ", in a band of one standard deviation each way." : ".",
            validated ? "" : " Each method has its own loss, and sampling or dropout adds to it.")},
       arranged.facets(arranged.varying(swept_axes)), series, [&](const Bounds& bounds) {
-        const Unit unit = validated ? arranged.unit() : Unit::number;
+        const Unit unit = validated && arranged.classifies() ? Unit::fraction : Unit::number;
         return std::pair(ChartAxis{"Epoch", linear_scale(bounds.x, Unit::whole)},
                          ChartAxis{title, error_scale(bounds, unit)});
       });

@@ -41,7 +41,7 @@ inline Markup long_table(const Arrangement& arranged, const Facet& all) {
 inline Markup wide_table(const Arrangement& arranged, Axis axis) {
   const std::vector<Facet> columns = arranged.facets({axis});
   const auto show = [&](double score) {
-    return arranged.classifies() ? fixed(100 * score, 2) : rounded(score);
+    return arranged.by_accuracy() ? fixed(100 * score, 2) : rounded(score);
   };
   std::vector<std::string> heads{""};
   std::vector<std::string> names;
@@ -54,9 +54,9 @@ inline Markup wide_table(const Arrangement& arranged, Axis axis) {
       if (row == std::ssize(rows)) rows.emplace_back(columns.size() + 1)[0].text = names.back();
       const auto [mean, min, max, deviation] = standing->summary;
       const bool one = standing->scores.size() == 1;
-      rows[row][heads.size()] = {show(mean) + (one ? "" : " ± " + show(deviation)),
-                                 one ? "" : "best " + show(arranged.classifies() ? max : min),
-                                 mean == best};
+      rows[row][heads.size()] = {
+          show(mean) + (one ? "" : " ± " + show(deviation)),
+          one ? "" : "best " + show(arranged.metric().higher_is_better ? max : min), mean == best};
     }
     heads.push_back(column.title);
   }
@@ -68,7 +68,7 @@ inline Section results(const Arrangement& arranged, const Facet& all) {
   for (const Axis axis : arranged.varying(Axes{Axis::members, Axis::width})) {
     if (arranged.axes.size() == 1 || arranged.values(axis).size() > 8) continue;
     return {"Results",
-            message("Test ", arranged.measure(), arranged.classifies() ? " in per cent" : "",
+            message("Test ", arranged.measure(), arranged.by_accuracy() ? " in per cent" : "",
                     ": the mean ± standard deviation over the seeds, and the best seed. Each "
                     "column’s best mean is in bold."),
             sequence(wide_table(arranged, axis),

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "troupe/report/outputs.hpp"
+#include "troupe/analysis/outputs.hpp"
 #include "troupe/report/page.hpp"
 #include "troupe/report/picture.hpp"
 #include "troupe/report/row_chart.hpp"

@@ -21,19 +21,13 @@ inline constexpr std::array swept_axes{Axis::members, Axis::width, Axis::group,
                                        Axis::average_every};
 
 /// NaN where the axis is not a number, or does not apply.
-inline double value_on(const Variant& variant, Axis axis) {
-  double number = no_value;
-  const auto read = [&]<class Value>(Axis of, const std::optional<Value>& value) {
-    if constexpr (!std::is_enum_v<Value>) {
-      if (of == axis && value) number = static_cast<double>(*value);
-    }
-  };
-  for_each_axis(read, variant);
-  return number;
+inline double value_on(const Settings& variant, Axis axis) {
+  const bool is_number = about(axis).kind == About::whole || about(axis).kind == About::real;
+  return is_number ? cells::plain_number(text_of(variant, axis)).value_or(no_value) : no_value;
 }
 
 /// Such as "single-out, group 4".
-inline std::string name_on(const Variant& variant, const Axes& axes) {
+inline std::string name_on(const Settings& variant, const Axes& axes) {
   constexpr std::array baggings{"no bagging", "dropout", "probably-out", "single-out", "scale-out"};
   std::vector<std::string> parts;
   for (const Axis axis : axes) {
@@ -74,11 +68,16 @@ class Arrangement {
   const Axes axes;
 
   bool classifies() const { return comparison.task == Task::classification; }
-  Unit unit() const { return classifies() ? Unit::fraction : Unit::number; }
-  std::string measure() const { return classifies() ? "accuracy" : "RMSE"; }
-  std::string error_measure() const { return classifies() ? "error" : "RMSE"; }
-  double error(double score) const { return classifies() ? 1 - score : score; }
-  std::string show(double score) const { return classifies() ? percent(score) : rounded(score); }
+  const AboutMetric& metric() const { return about(comparison.measure()); }
+  /// Whether scores are accuracies, which are shown in per cent and drawn as errors.
+  bool by_accuracy() const { return metric().metric == Metric::accuracy; }
+  Unit unit() const { return by_accuracy() ? Unit::fraction : Unit::number; }
+  std::string measure() const { return metric().title; }
+  std::string error_measure() const {
+    return by_accuracy() ? "error" : metric().higher_is_better ? "1 − " + measure() : measure();
+  }
+  double error(double score) const { return metric().higher_is_better ? 1 - score : score; }
+  std::string show(double score) const { return by_accuracy() ? percent(score) : rounded(score); }
 
   /// Of a variant's runs that did not fail.
   std::vector<const Outcome*> outcomes(const Standing& standing) const {

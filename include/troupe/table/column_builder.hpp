@@ -182,7 +182,7 @@ class ColumnBuilder {
         word.text = cells::trim(text);
       } else if (!std::exchange(noted, true)) {
         notices.push_back(message(where, ": reading ", cells::quote(text), " as ",
-                                  cells::quote(word.text), " (--exact-words keeps them apart)"));
+                                  cells::quote(word.text), " (`exact_words` keeps them apart)"));
       }
     }
     if (mixed_) notices.push_back(where + " mixes numbers and words; reading all as words");

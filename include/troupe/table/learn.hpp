@@ -117,7 +117,7 @@ inline LearnedColumn numbers(const Column& column, std::vector<double> values, b
   if (constant && !gaps) return ignored("constant");
   const bool kept = column.declared || plan.keep_ids;
   if (!kept && column.type == ColumnType::number && is_id(column, values)) {
-    return ignored("an id (--numeric keeps it)");
+    return ignored("an id (`numeric` keeps it)");
   }
   ColumnInputs inputs{
       .name = column.name, .type = column.type, .centre = values.front(), .marks_gaps = gaps};
@@ -128,7 +128,7 @@ inline LearnedColumn numbers(const Column& column, std::vector<double> values, b
 
 inline LearnedColumn categories(const Column& column, const std::vector<double>& places, bool gaps,
                                 const EncodingPlan& plan) {
-  constexpr const char* too_varied = "ids or free text (--categorical keeps it)";
+  constexpr const char* too_varied = "ids or free text (`categorical` keeps it)";
   std::vector<Index> counts(column.words.size());
   for (const double place : places) ++counts[static_cast<std::size_t>(place)];
   const Index distinct = std::ssize(counts) - std::ranges::count(counts, 0);

@@ -229,12 +229,12 @@ inline TableData encode_table(const Table& table, const TableOptions& options,
     for (std::size_t output = 0; output < targets.size(); ++output) {
       if (!copies_target(column, target, output)) continue;
       notices.push_back(message("warning: column ", cells::quote(column.name),
-                                " copies the target; --ignore it unless new rows will have it"));
+                                " copies the target; `ignore` it unless new rows will have it"));
     }
   }
   if (inputs.empty()) {
     fail("table", "no column is left to learn from: all but the target are empty, constant, ids, ",
-         "free text or ignored; --numeric or --categorical keeps one");
+         "free text or ignored; `numeric` or `categorical` keeps one");
   }
   // Ordered by content, the inputs do not depend on the columns' order or names.
   std::ranges::stable_sort(inputs,

@@ -125,7 +125,7 @@ inline Target read_target(const Column& column, std::optional<Task> task = {}) {
     target.summary = message("target: ", target.label_names.size(), " classes");
   }
   if (!task && !words && std::ranges::all_of(target.values, is_whole)) {
-    target.summary += " (--task overrides)";
+    target.summary += " (`task` overrides)";
   }
   return target;
 }

@@ -11,7 +11,7 @@
 #include "troupe/core/text.hpp"
 #include "troupe/io/checksum.hpp"
 #include "troupe/io/model_file/formula.hpp"
-#include "troupe/train/fit.hpp"
+#include "troupe/settings/recipes.hpp"
 
 namespace troupe::checkpoint_file {
 
@@ -81,26 +81,6 @@ inline std::string outline(const Operations& operations) {
   return text;
 }
 
-inline std::string outline(const Schedule& schedule) {
-  if (schedule.target<Constant>() != nullptr) return "constant";
-  if (const auto* plateau = schedule.target<Plateau>()) {
-    return message("plateau:", plateau->patience, ':', exactly(plateau->factor), ':',
-                   exactly(plateau->floor));
-  }
-  if (const auto* decay = schedule.target<LinearDecay>()) {
-    return "linear:" + exactly(decay->warm_up);
-  }
-  const auto* phases = schedule.target<Phases>();
-  if (phases == nullptr) return "own";
-  std::string text = "phases";
-  for (const float factor : phases->factors) text += ':' + exactly(factor);
-  return text;
-}
-
-inline const char* name_of(Best best) {
-  return best == Best::accuracy ? "accuracy" : best == Best::loss ? "loss" : "last";
-}
-
 inline void add_notes(Facts& facts, const Notes& notes) {
   for (const auto& [name, value] : notes) {
     std::string& text = facts[name];
@@ -108,19 +88,11 @@ inline void add_notes(Facts& facts, const Notes& notes) {
   }
 }
 
-inline Facts facts_of(const FitOptions& given) {
-  Facts facts{
-      {"epochs", message(given.epochs)},
-      {"batch", message(given.batch)},
-      {"seed", message(given.seed)},
-      {"validation", exactly(given.validation)},
-      {"oversample", given.oversample ? "true" : "false"},
-      {"schedule", outline(given.schedule)},
-      {"initialization", given.initialization == Initialization::xavier ? "xavier" : "fan_in"},
-      {"label_smoothing", exactly(given.label_smoothing)},
-      {"best", name_of(given.chooses_by())}};
-  if (given.patience) facts["patience"] = message(*given.patience);
-  if (given.clip) facts["clip"] = exactly(*given.clip);
+inline Facts facts_of(const FitOptions& options) {
+  Facts facts = settings_of({.options = options}).texts();
+  for (const About& one : all_settings) {
+    if (one.part != About::run) facts.erase(std::string(one.name));
+  }
   return facts;
 }
 

@@ -34,6 +34,10 @@ struct ReadOptions {
   std::vector<std::string> known_names{};
   /// 0 means as many as this process can keep running.
   int threads = 0;
+  /// As `Settings` has it. Its names are known, and it may be declared to hold numbers, so that a
+  /// stray word in it is refused by its line.
+  std::string target{};
+  bool numeric_target = false;
 };
 
 }  // namespace troupe

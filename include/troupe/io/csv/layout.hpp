@@ -218,8 +218,8 @@ inline char find_decimal(std::span<const SampleRow> rows, char separator, const 
     }
   }
   if (points + commas == 0 && !doubt.empty()) {
-    fail(file, doubt, " may have decimals or thousands; give the decimal mark as --decimal point ",
-         "or --decimal comma");
+    fail(file, doubt, " may have decimals or thousands; give the decimal mark as `decimal` point ",
+         "or `decimal` comma");
   }
   return commas > points ? ',' : '.';
 }

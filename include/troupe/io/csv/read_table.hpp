@@ -6,11 +6,17 @@
 #include <vector>
 
 #include "troupe/io/csv/row_gatherer.hpp"
+#include "troupe/table/target.hpp"
 
 namespace troupe {
 
 /// Reads a table of separated text, plain or gzipped, into memory.
-inline Table read_table(InputFile file, const ReadOptions& options = {}) {
+inline Table read_table(InputFile file, ReadOptions options = {}) {
+  if (!options.target.empty()) {
+    const auto parts = formatting::split(options.target, ',');
+    options.known_names.insert(options.known_names.end(), parts.begin(), parts.end());
+    if (parts.size() > 1) options.known_names.push_back(options.target);
+  }
   TableReader reader(std::move(file), options);
   std::vector<csv::ColumnBuilder> columns;
   for (Index c = 0; c < std::ssize(reader.names()); ++c) {
@@ -24,6 +30,12 @@ inline Table read_table(InputFile file, const ReadOptions& options = {}) {
     return columns[find_column(reader.names(), name)];
   };
   for (const auto& name : options.numeric) named(name).declare(ColumnType::number);
+  if (!options.target.empty()) {
+    const std::vector<Index> targets = find_targets(reader.names(), options.target);
+    for (const Index place : targets) {
+      if (options.numeric_target || targets.size() > 1) columns[place].declare(ColumnType::number);
+    }
+  }
   for (const auto& name : options.categorical) named(name).declare(ColumnType::category);
   for (const auto& name : options.ignore) named(name).drop("as asked");
 

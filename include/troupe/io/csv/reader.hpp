@@ -162,7 +162,7 @@ class TableReader {
     }
     records_.refuse("column ", filled, " is ", cells::quote(cell(filled - 1)), "; expected only ",
                     width, " columns. Put quotes around cells that hold the separator, or check ",
-                    "--separator");
+                    "`separator`");
   }
 
   void note_total(std::string_view first) {

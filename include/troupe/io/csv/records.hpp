@@ -160,8 +160,8 @@ class Records {
     }
     if (more_ && end - p < 2) return false;
     if ((*p == '\0' && p != end) || ((met & not_ascii) != 0 && !is_utf8({start, p}))) {
-      refuse("the text is not UTF-8; name its encoding, as in --encoding windows-1252 or ",
-             "--encoding utf-16, or save it as CSV in UTF-8");
+      refuse("the text is not UTF-8; name its encoding, as in `encoding` windows-1252 or ",
+             "`encoding` utf-16, or save it as CSV in UTF-8");
     }
     if (p != end) p += p[0] == '\r' && p[1] == '\n' ? 2 : 1;
     at_ = p - text_.data();

@@ -132,8 +132,8 @@ class RowGatherer {
     if (line == Refused{}.line) return;
     reader_.refuse_cell(line, column, text,
                         message("expected ", expected_in(columns_[column].type()),
-                                ". Correct it, name it with --missing, or give the column to ",
-                                "--categorical or --ignore"));
+                                ". Correct it, name it with `missing`, or give the column to ",
+                                "`categorical` or `ignore`"));
   }
 
   /// A team's threads must not throw.

@@ -27,7 +27,7 @@ class TextSource {
     if (encoding_.empty()) return;
     iconv_t opened = iconv_open("UTF-8", encoding_.c_str());
     if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-      fail(name(), "--encoding is ", encoding_, "; expected a name such as windows-1252 or utf-16");
+      fail(name(), "`encoding` is ", encoding_, "; expected a name such as windows-1252 or utf-16");
     }
     converter_.reset(opened);
   }
@@ -67,7 +67,7 @@ class TextSource {
     // EINVAL is a character that continues in the next piece.
     if (failed && (errno != EINVAL || last)) {
       fail(name(), "byte ", total_ - static_cast<Index>(left) + 1, " is not ", encoding_,
-           " text; check --encoding");
+           " text; check `encoding`");
     }
     text.resize(text.size() - room);
     undecoded_.erase(0, undecoded_.size() - left);

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <string>
+
+#include "troupe/data/dataset.hpp"
+
+namespace troupe {
+
+/// Labels, probabilities or regression targets, a row for each sample.
+struct TargetArray {
+  std::string name;
+  MatrixOf<double> values;
+  /// What the file's type suggests: integers are classes, and floats are quantities.
+  Task task = Task::classification;
+
+  /// Throws unless there is one whole number in each row, or else the probability of each class.
+  Eigen::VectorXi labels() const {
+    if (values.cols() > 1) {
+      const Dataset soft = soft_classification(Matrix::Zero(values.rows(), 1), quantities());
+      return Eigen::VectorXi::Map(soft.classes().data(), values.rows());
+    }
+    for (Index row = 0; row < values.rows(); ++row) {
+      const double label = values(row, 0);
+      if (label != std::floor(label) || label < std::numeric_limits<int>::min() ||
+          label > std::numeric_limits<int>::max()) {
+        fail(name, "the label of row ", row, " is ", label,
+             " (counting from 0); expected a whole number that fits in 32 bits");
+      }
+    }
+    return values.col(0).cast<int>();
+  }
+
+  /// Throws unless all are finite.
+  Matrix quantities() const {
+    Matrix result = values.cast<float>();
+    for (Index row = 0; row < result.rows(); ++row) {
+      expect_finite_row(name, "the targets", view_of(result), row);
+    }
+    return result;
+  }
+};
+
+/// The label or the regression targets of each of a set's rows.
+inline MatrixOf<double> targets_of(const Dataset& data) {
+  const bool classes = data.task() == Task::classification;
+  MatrixOf<double> targets(data.size(), classes ? 1 : data.outputs());
+  for (Index i = 0; const int row : data.rows()) {
+    if (classes) {
+      targets(i++, 0) = data.labels()[data.classes()[row]];
+    } else {
+      targets.row(i++) = data.targets().row(row).cast<double>();
+    }
+  }
+  return targets;
+}
+
+}  // namespace troupe
