@@ -16,7 +16,7 @@ Dataset without_zeros(const Dataset& data) {
   const auto pixels = data.inputs().view().bytes;
   const Eigen::Map<const ByteMatrix> x(pixels.data, data.size(), pixels.cols);
   return classification((x.cast<float>().array() + 1) / 255,
-                        data.targets().col(0).head(data.size()).cast<int>());
+                        Eigen::VectorXi::Map(data.classes().data(), data.size()));
 }
 
 Dataset quadrants(Index rows, Index features) {

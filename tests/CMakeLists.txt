@@ -60,6 +60,11 @@ if(TARGET troupe_command_mpi AND MPIEXEC_EXECUTABLE)
                                                TROUPE_MPI_TWICE="$<TARGET_FILE:mpi_twice>")
 endif()
 
+add_executable(make_export_models EXCLUDE_FROM_ALL export/make_models.cpp)
+target_include_directories(make_export_models PRIVATE .)
+target_link_libraries(make_export_models PRIVATE troupe::io)
+target_compile_options(make_export_models PRIVATE -O1)
+
 add_subdirectory(cuda)
 add_subdirectory(diagnostics)
 if(TROUPE_TEST_DOCS AND TARGET troupe_command)

@@ -9,6 +9,7 @@
 #include "progress.hpp"
 #include "report.hpp"
 #include "training.hpp"
+#include "troupe/io/settings_json.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -68,7 +69,8 @@ Trained train_and_save(const TrainingData& data, const AnyDevice& device, const 
       bar.emplace(done);
       if (now.step > 0)
         notice("Resuming ", options.checkpoint.value_or(""), " after step ", now.step);
-      if (steps_in(epochs) > now.step) notice("Training again on all rows, for ", now.epochs, " epochs");
+      if (steps_in(epochs) > now.step)
+        notice("Training again on all rows, for ", now.epochs, " epochs");
     }
     bar->step(done, now.epoch + 1, now.epochs);
   };

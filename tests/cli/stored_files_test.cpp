@@ -38,6 +38,7 @@ struct StoredFiles : Shell {
 TEST_CASE_METHOD(StoredFiles, "Stored models predict as they did when they were written") {
   check_predictions("table.safetensors plants.csv", "table.csv");
   check_predictions("cnn.safetensors images.npy", "cnn.csv");
+  check_predictions("experts.safetensors rows.npy", "experts.csv");
 }
 
 TEST_CASE_METHOD(StoredFiles, "A stored checkpoint resumes, and ends as its unbroken run did") {
@@ -47,4 +48,24 @@ TEST_CASE_METHOD(StoredFiles, "A stored checkpoint resumes, and ends as its unbr
       "--validation 0.25 --checkpoint checkpoint.safetensors --out model");
   CHECK_THAT(result.err, says("after step 27\n"));
   check_predictions("model images.npy", "checkpoint.csv");
+}
+
+TEST_CASE_METHOD(StoredFiles, "A stored run of a table resumes, though its ramps are now layers") {
+  const std::string command =
+      "train plants.csv --target crop --members 2 --hidden 4 --bins 3 --epochs 12 --batch 4 "
+      "--validation 0.25 --checkpoint table-run.safetensors --out model";
+  refuse(command + " --seed 1", "is the checkpoint of a run with other");
+  CHECK_THAT(succeed(command).err, says("after step 16\n"));
+  check_predictions("model plants.csv", "table-run.csv");
+  CHECK_THAT(succeed(command).err, says("had finished"));
+}
+
+TEST_CASE_METHOD(StoredFiles, "A stored run goes on with its own settings, not today's defaults") {
+  const std::string command =
+      "train rows.npy --labels labels.npy --method moe --members 2 --hidden 4 --epochs 12 "
+      "--batch 4 --validation 0.25 --checkpoint experts-run.safetensors --out model";
+  refuse(command + " --balance 0.1", "balance was 0 and is now 0.1");
+  CHECK_THAT(succeed(command).err, says("after step 16\n") && says("checkpoint holds: balance 0"));
+  check_predictions("model rows.npy", "experts.csv");
+  CHECK_THAT(succeed(command).err, says("had finished"));
 }

@@ -7,6 +7,7 @@
 
 #include "cuda/own_policies.hpp"
 #include "cuda/parity.hpp"
+#include "support/own_formulas.hpp"
 #include "support/training.hpp"
 
 using namespace troupe;
@@ -23,9 +24,10 @@ struct Run {
   TrainerOptions options{.epochs = 2, .batch = 4, .seed = 3};
   Index members = 3;
   Index width = 6;
+  std::vector<Factors> factors{};
 };
 
-constexpr int layer_kinds = 7;
+constexpr int layer_kinds = 9;
 constexpr int combiner_kinds = 5;
 constexpr int optimizer_kinds = 4;
 constexpr int delayed_kwta = 2;
@@ -40,14 +42,17 @@ Trainer<Device> trainer_on(Device device, const Run& run) {
       Bagged{dense, ScaleOut{3, 0.6}},
       Bagged{dense, Blend{}},
       Sequential{Dropout{0.2F}, dense, Dropout{0.3F}, Relu{}},
-      Sequential{dense, KWinners{0.5}, dense, Relu{}}};
+      Sequential{dense, KWinners{0.5}, dense, Relu{}},
+      Sequential{dense, Silu{}, Residual{LayerNorm{}, dense, Gelu{}}},
+      Sequential{Gain{{.rate = 2, .decay = 0}}, dense, Activation{Mish{}}, Gain{{.learned = false}},
+                 Activation{Medley{}}}};
   const AnyCombinerOn<Device> combiners[combiner_kinds] = {
       Independent{}, Average{}, Kwta{.delay = 1}, GatedArgmax{}, GatedArgmax{.hard = true}};
   // With its usual epsilon, Adam would blow up the rounding of a gradient that is nearly zero.
   const AnyOptimizerOn<Device> optimizers[optimizer_kinds] = {
       Sgd{.rate = 0.05F, .weight_decay = 0.01F}, Adam{.rate = 0.02F, .epsilon = 1e-3F},
       Adam{.epsilon = 1e-3F, .weight_decay = 0.1F, .decoupled = true}, Fading{}};
-  return {Ensemble{run.members, layers[run.layer], combiners[run.combiner]}, run.data,
+  return {Ensemble{run.members, layers[run.layer], combiners[run.combiner], run.factors}, run.data,
           optimizers[run.optimizer], run.options, std::move(device)};
 }
 
@@ -108,6 +113,23 @@ TEST_CASE("Training on CUDA matches the CPU for every layer, combiner and optimi
   const int layer = GENERATE(range(0, layer_kinds));
   const int combiner = GENERATE(range(0, combiner_kinds));
   check_parity({layer, combiner, (layer + combiner) % optimizer_kinds});
+}
+
+TEST_CASE("Losses, probabilities and members of their own kind match the CPU") {
+  const Matrix x = noise(11, 5);
+  const Matrix amounts = noise(11, 3, 1).cwiseAbs();
+  for (const Loss& loss :
+       std::vector<Loss>{Absolute{}, Huber{0.5}, Poisson{}, Quantile{0.8}, LogCosh{}}) {
+    CAPTURE(loss->text);
+    check_parity(
+        {.data = regression(x, amounts), .options = {.epochs = 2, .batch = 4, .loss = loss}});
+  }
+  const Matrix shares = amounts.array().colwise() / amounts.array().rowwise().sum();
+  check_parity({.combiner = 3, .data = soft_classification(x, shares)});
+  check_parity({.options = {.epochs = 2, .batch = 4, .label_smoothing = 0.1F, .loss = Focal{}}});
+  check_parity({.layer = 5,
+                .data = clouds(11, 5, 4).weighted_by_member(amounts),
+                .factors = {{}, {.rate = 2, .decay = 0}, {.dropout = 2}}});
 }
 
 TEST_CASE("A state taken inside an epoch on CUDA carries on there bit for bit, and on the CPU") {

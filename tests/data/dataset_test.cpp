@@ -25,7 +25,7 @@ Dataset sorted(const Counts& sizes) {
 
 Counts counts(const Dataset& data) {
   Counts found(data.labels().size());
-  for (const int row : data.rows()) ++found[static_cast<std::size_t>(data.targets()(row, 0))];
+  for (const int row : data.rows()) ++found[data.classes()[row]];
   return found;
 }
 
@@ -34,7 +34,7 @@ Counts counts(const Dataset& data) {
 TEST_CASE("Labels are numbered in ascending order") {
   const Dataset data = classification(noise(4, 2), Eigen::Vector4i(1'000'000, -1, 10, -1));
   CHECK(data.labels() == std::vector{-1, 10, 1'000'000});
-  CHECK(values(data.targets()) == std::vector<float>{2, 0, 1, 0});
+  CHECK(data.classes() == std::vector<int>{2, 0, 1, 0});
   CHECK((data.size() == 4 && data.features() == 2 && data.outputs() == 3));
 }
 

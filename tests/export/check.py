@@ -1,6 +1,6 @@
 """Holds exports to `troupe predict`: ONNX files in ONNX Runtime, and headers once compiled.
 
-Usage: check.py PATH_OF_TROUPE COMPILER...
+Usage: check.py FOLDER_OF_PROGRAMS COMPILER...
 """
 
 import contextlib
@@ -135,8 +135,9 @@ def check_headers(exports: list[Export], compiler: str) -> None:
     assert set(needs) <= MAY_CALL, needs
 
 
-def main(command: Path, compilers: list[str]) -> None:
-    Path("troupe").symlink_to(command)
+def main(programs: Path, compilers: list[str]) -> None:
+    Path("troupe").symlink_to(programs / "troupe")
+    subprocess.run([programs / "make_export_models"], check=True)
     exports = [Export(case) for case in cases()]
     for each in exports:
         each.check_onnx()

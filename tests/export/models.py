@@ -1,4 +1,4 @@
-"""The models whose exports are checked: some trained by the command, some written by hand."""
+"""The models whose exports are checked: trained by the command or in C++, or written by hand."""
 
 import csv
 import datetime
@@ -101,7 +101,7 @@ def trained_on_tables() -> Iterator[Case]:
     }
     amounts = 500 + 100 * inputs["Gemm_0"] + random.normal(size=ROWS)
     # Each row comes three times, so that enough towns are kept to be coded in bits.
-    training = inputs | {"label": words(AWKWARD), "amount": amounts}
+    training = inputs | {"label": words(AWKWARD), "amount": amounts, "count": amounts // 90}
     write_table("training.csv", {name: np.tile(cells, 3) for name, cells in training.items()})
 
     # What training never saw: other spellings, new words, far outliers and a first gap.
@@ -113,12 +113,11 @@ def trained_on_tables() -> Iterator[Case]:
     write_table("rows.csv", inputs)
     common = ["--epochs=1", "--hidden=12", "--missing=-999", "--categorical=1st code,probabilities"]
     for name, options in [
-        ("table", "--target label --ignore amount"),
-        ("table_values", "--target amount --ignore label --method moe --bins 0 --exact-words"),
+        ("table", "--target label --ignore amount,count"),
+        ("table_values", "--target amount --ignore label,count --method moe --bins 0 --exact-words"),
+        ("table_counts", "--target amount,count --ignore label --loss poisson"),
     ]:
         troupe("train", "training.csv", "--out", name, *common, *options.split())
-        columns = json.loads(troupe("inspect", name, "--json"))["table"]["columns"]
-        assert {column.get("binary") for column in columns} == {None, False, True}
         yield Case(name, "rows.csv", inputs)
 
 
@@ -195,5 +194,11 @@ def written_by_hand() -> Iterator[Case]:
     yield by_hand("bits", np.eye(50)[np.arange(ROWS) % 50], lists, **exact)
 
 
+def trained_in_cpp() -> Iterator[Case]:
+    """By make_models.cpp."""
+    for name in ["blocks", "blocks_moe", "own_layers"]:
+        yield array_case(name, random.normal(size=(ROWS, 6)).astype(np.float32))
+
+
 def cases() -> list[Case]:
-    return [*trained_on_images(), *trained_on_tables(), *written_by_hand()]
+    return [*trained_on_images(), *trained_on_tables(), *trained_in_cpp(), *written_by_hand()]

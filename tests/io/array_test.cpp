@@ -96,7 +96,8 @@ TEST_CASE("Integer labels are classes, and floats are quantities") {
   CHECK_THROWS_WITH(real.labels(), says("row 1 is 2.5"));
   CHECK_THROWS_WITH(targets_of(npy("<i8", "(1,)", elements<std::int64_t>({1e12}))).labels(),
                     says("32 bits"));
-  CHECK_THROWS_WITH(targets_of(idx({1, 2}, "ab")).labels(), says("one-hot"));
+  CHECK_THROWS_WITH(targets_of(idx({1, 2}, "ab")).labels(), says("sums to 195"));
+  CHECK(targets_of(idx({1, 2}, std::string{0, 1})).labels()[0] == 1);
   CHECK_THROWS_WITH(targets_of(two_images), says("dimensions is 3"));
 }
 

@@ -198,7 +198,8 @@ TEST_CASE("A checkpoint of other data or options is refused, and left as it is")
       {[](Recipe& r) { r.options.epochs = 7; }, "epochs was 6 and is now 7"},
       {[](Recipe& r) { r.options.batch = 9; }, "batch was 8 and is now 9"},
       {[](Recipe& r) { r.options.clip = 0.1F; }, "clip was not set and is now 0.1"},
-      {[](Recipe& r) { r.options.schedule = Plateau{}; }, "schedule was Plateau 1 "},
+      {[](Recipe& r) { r.options.schedule = Plateau{}; }, "schedule was plateau:1:"},
+      {[](Recipe& r) { r.options.best = Best::last; }, "best was accuracy and is now last"},
       {[](Recipe& r) { r.members = 2; }, "members was 3 and is now 2"},
       {[](Recipe& r) { r.hidden[1] = 6; }, "30x5, affine relu=0 5x3 and is now"},
       {[](Recipe& r) { r.combiner = Average{}; }, "and is now mean, softmax"},
@@ -219,7 +220,7 @@ TEST_CASE("A checkpoint of other data or options is refused, and left as it is")
 
   Matrix x = Matrix::Zero(50, 20);
   Cpu::download(inputs(data).floats, view_of(x));
-  const Eigen::VectorXi y = data.targets().cast<int>();
+  const Eigen::VectorXi y = classes_of(data);
   const Dataset relabelled = classification(x, y * 2);
   const Dataset reordered = classification(x, y.reverse());
   x(49, 19) += 1;
@@ -233,26 +234,6 @@ TEST_CASE("A checkpoint of other data or options is refused, and left as it is")
     CHECK_THROWS_WITH(resume(eventful_recipe(), other, folder / "run"), says(text));
   }
   CHECK((folder.read("run") == before && folder.count() == 1));
-}
-
-TEST_CASE("A checkpoint keeps the last epoch instead only while that changes nothing") {
-  const Dataset data = clouds(50, 20, 3);
-  const Folder folder;
-  Recipe by_accuracy = eventful_recipe();
-  Recipe last = by_accuracy;
-  last.options.best = Best::last;
-
-  // As in the files of version 0.1, which said "accuracy" for both.
-  start(by_accuracy, data, folder / "early");
-  CHECK((saved_bytes(resume(last, data, folder / "early")) == saved_bytes(fit(last, data))));
-  CHECK_THROWS_WITH(resume(by_accuracy, data, folder / "early"), says("best was last"));
-
-  // Where nothing moves, no later epoch is better than the first.
-  by_accuracy = last = {.hidden = {5}};
-  last.options.best = Best::last;
-  by_accuracy.options.schedule = last.options.schedule = Phases{{0}};
-  resume(by_accuracy, data, folder / "late");
-  CHECK_THROWS_WITH(resume(last, data, folder / "late"), says("best was accuracy and is now last"));
 }
 
 TEST_CASE("What is not a sound checkpoint is refused, and left as it is") {

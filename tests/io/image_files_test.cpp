@@ -56,7 +56,7 @@ TEST_CASE("A CIFAR folder gives its batches in order, and its test split") {
   const Dataset data = read_labelled(*found.train).dataset();
   REQUIRE(data.size() == 1502);
   for (const auto& [row, label] : {std::pair{0, 7}, {1, 2}, {1500, 2}, {1501, 4}}) {
-    CHECK(data.labels()[std::lround(data.targets()(row, 0))] == label);
+    CHECK(data.labels()[data.classes()[row]] == label);
     CHECK(inputs(data).bytes(0, row, 3071) == 25 * label);
   }
 }

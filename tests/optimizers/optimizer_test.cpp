@@ -57,7 +57,7 @@ void textbook(const Plain&, Weight& w, double gradient, double rate, int) {
 Dataset sparse_data(Index rows, Index features) {
   const Dataset dense = clouds(rows, features, 5);
   const Matrix x = (noise(rows, features).array() - 1).max(0);
-  return classification(x, dense.targets().col(0).cast<int>());
+  return classification(x, classes_of(dense));
 }
 
 void check_steps(const auto& optimizer, std::optional<float> clip = {}) {

@@ -92,6 +92,27 @@ class Network:
         weights, bias = self.linear(inputs, outputs)
         self.layers.append(lambda x, _: x @ weights + bias)
 
+    def mix(self, outputs: int) -> None:
+        """Starts as the members' sum over the root of their number."""
+        start = torch.eye(outputs).repeat(1, MEMBERS, 1) / math.sqrt(MEMBERS)
+        weights, bias = start.requires_grad_(), torch.zeros(1, 1, outputs, requires_grad=True)
+        self.parameters += [weights, bias]
+        self.layers.append(lambda x, _: x @ weights + bias)
+
+    def residual(self) -> None:
+        """Of layer norm, a dense layer and GELU."""
+        gain = torch.ones(self.members, 1, WIDTH, requires_grad=True)
+        offset = torch.zeros(self.members, 1, WIDTH, requires_grad=True)
+        self.parameters += [gain, offset]
+        next(self.streams), next(self.streams)
+        weights, bias = self.linear(WIDTH, WIDTH)
+
+        def layer(x: Tensor, _: int | None) -> Tensor:
+            normed = functional.layer_norm(x, [WIDTH]) * gain + offset
+            return x + functional.gelu(normed @ weights + bias)
+
+        self.layers.append(layer)
+
     def bagged(self, kind: str, inputs: int) -> None:
         nodes, mean = {"probably": (3, 0.6), "single": (3, 1 / 3), "scale": (1, 1.8)}[kind]
         weights, bias = self.linear(inputs, WIDTH, nodes)
@@ -114,6 +135,10 @@ class Network:
         for name in names.split():
             if name == "relu":
                 self.layers.append(lambda x, _: x.relu())
+            elif name == "silu":
+                self.layers.append(lambda x, _: functional.silu(x))
+            elif name == "residual":
+                self.residual()
             elif name == "kwinners":
                 self.layers.append(lambda x, _: kwta(x, 0.5))
             elif name == "dropout":
@@ -137,6 +162,20 @@ Optimizer = Callable[[list[Tensor]], torch.optim.Optimizer]
 SGD = partial(torch.optim.SGD, lr=0.1, momentum=0.9, weight_decay=0.01)
 
 
+def poisson(output: Tensor, y: Tensor) -> Tensor:
+    """PyTorch's, less its value at a perfect fit."""
+    return functional.poisson_nll_loss(output, y, reduction="none") - y + torch.xlogy(y, y)
+
+
+LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "squared": lambda output, y: (output - y).square(),
+    "absolute": lambda output, y: functional.l1_loss(output, y, reduction="none"),
+    "huber": lambda output, y: functional.huber_loss(output, y, reduction="none", delta=0.5),
+    "quantile": lambda output, y: (y - output) * (0.8 - (y < output).double()),
+    "poisson": poisson,
+}
+
+
 @dataclass
 class Case:
     name: str
@@ -148,6 +187,8 @@ class Case:
     clip: float = math.inf
     smoothing: float = 0
     xavier: bool = False
+    loss: str = "squared"
+    soft: bool = False
 
 
 class Ensemble:
@@ -162,7 +203,7 @@ class Ensemble:
         if self.gated:
             self.extra.build(case.layers, MEMBERS)
         elif case.combiner == "kwta":
-            self.extra.dense(MEMBERS * outputs, outputs)
+            self.extra.mix(outputs)
 
     def run(self, x: Tensor, step: int | None, epoch: int) -> tuple[Tensor, Tensor]:
         """The outputs that are scored, and the weight of each on each row."""
@@ -183,19 +224,24 @@ class Ensemble:
 
     def loss(self, output: Tensor, y: Tensor) -> Tensor:
         if self.case.regression:
-            return (output - y).square().sum(1)
+            return LOSSES[self.case.loss](output, y).sum(1)
         smoothing = self.case.smoothing
         return functional.cross_entropy(output, y, reduction="none", label_smoothing=smoothing)
 
     def predict(self, x: Tensor) -> Tensor:
         f, shares = self.run(x, None, EPOCHS - 1)
         f = f if self.case.regression else f.softmax(2)
+        f = f.exp() if self.case.loss == "poisson" else f
         return (f * (shares / shares.sum(0))[..., None]).sum(0)
 
 
 def train(case: Case, x: Tensor, labels: Tensor, targets: Tensor) -> dict[str, Tensor]:
     mean, deviation = targets.mean(0), targets.std(0, correction=0)
+    if case.loss == "poisson":
+        targets, mean, deviation = targets.abs(), 0 * mean, targets.abs().mean(0)
     y = (targets - mean) / deviation if case.regression else labels
+    if case.soft:
+        y = 0.7 * functional.one_hot(y, CLASSES) + 0.3 * functional.one_hot(y // 2, CLASSES)
     ensemble = Ensemble(case, targets.shape[1] if case.regression else CLASSES)
     parameters = ensemble.members.parameters + ensemble.extra.parameters
     optimizer = case.optimizer(parameters)
@@ -205,6 +251,9 @@ def train(case: Case, x: Tensor, labels: Tensor, targets: Tensor) -> dict[str, T
             outputs, shares = ensemble.run(rows, len(losses), epoch)
             each = torch.stack([ensemble.loss(output, truth) for output in outputs])
             losses.append((shares * each).sum(0).mean())
+            if case.combiner == "gated":
+                sent = functional.one_hot(shares.argmax(0), MEMBERS).double().mean(0)
+                losses[-1] = losses[-1] + 0.1 * MEMBERS * (sent * shares.mean(1)).sum()
             optimizer.zero_grad()
             losses[-1].backward()  # type: ignore[no-untyped-call, unused-ignore]
             torch.nn.utils.clip_grad_norm_(parameters, case.clip)
@@ -239,6 +288,9 @@ def cases() -> Sequence[Case]:
         Case("adamw", optimizer=partial(torch.optim.AdamW, lr=0.02, weight_decay=0.1)),
         Case("clip", clip=0.2),
         Case("smoothing", smoothing=0.2),
+        Case("residual", "dense silu residual"),
+        Case("soft", soft=True, smoothing=0.2),
+        *(Case(name, combiner="independent", regression=True, clip=2, loss=name) for name in LOSSES),
     ]
 
 

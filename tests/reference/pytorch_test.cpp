@@ -27,11 +27,14 @@ struct Case {
   AnyOptimizer optimizer = Sgd{.rate = 0.1F, .momentum = 0.9F, .weight_decay = 0.01F};
   bool regression = false;
   TrainerOptions options{};
+  /// Instead of the stored labels or targets.
+  std::optional<Dataset> data{};
 };
 
 void compare(Case run) {
   const Matrix x = stored_matrix("x");
-  const Dataset data = run.regression
+  const Dataset data = run.data ? *run.data
+                       : run.regression
                            ? regression(x, stored_matrix("targets"))
                            : classification(x, stored_matrix("labels").col(0).cast<int>());
   run.options.batch = 4;
@@ -74,6 +77,28 @@ TEST_CASE("Combiners match PyTorch") {
 TEST_CASE("Layers match PyTorch") {
   compare({"kwinners", twice(Sequential{Dense{4}, KWinners{0.5}})});
   compare({"dropout", Sequential{Dropout{0.25F}, Dense{4}, Relu{}, Dropout{0.25F}}});
+  compare({"residual", Sequential{Dense{4}, Silu{}, Residual{LayerNorm{}, Dense{4}, Gelu{}}}});
+}
+
+TEST_CASE("Losses, and probabilities as targets, match PyTorch") {
+  const Matrix x = stored_matrix("x");
+  const Matrix targets = stored_matrix("targets");
+  const Named<Loss> losses{{"squared", Squared{}},
+                           {"absolute", Absolute{}},
+                           {"huber", Huber{0.5}},
+                           {"quantile", Quantile{0.8}},
+                           {"poisson", Poisson{}}};
+  for (const auto& [name, loss] : losses) {
+    compare({.name = name,
+             .combiner = Independent{},
+             .options = {.clip = 2, .loss = loss},
+             .data = regression(x, name == "poisson" ? Matrix(targets.cwiseAbs()) : targets)});
+  }
+  Matrix shares = Matrix::Zero(10, 4);
+  for (int r = 0; r < 10; ++r) shares(r, r % 4) += 0.7F, shares(r, r % 4 / 2) += 0.3F;
+  compare({.name = "soft",
+           .options = {.label_smoothing = 0.2F},
+           .data = soft_classification(x, shares)});
 }
 
 TEST_CASE("Bagging, with its averaging and folding, matches PyTorch under the same masks") {

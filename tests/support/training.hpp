@@ -37,6 +37,11 @@ inline Dataset curves(Index rows, Index features) {
 /// All the input rows of a data set, to predict on.
 inline SampleView inputs(const Dataset& data) { return data.inputs().view(); }
 
+/// The class of each of those rows.
+inline Eigen::VectorXi classes_of(const Dataset& data) {
+  return Eigen::VectorXi::Map(data.classes().data(), std::ssize(data.classes()));
+}
+
 /// By cross-entropy or squared error, from the model's finished predictions.
 inline Score score(const Model& model, const Dataset& data) {
   const Matrix predicted = model.predict(inputs(data));

@@ -218,22 +218,28 @@ Dataset classification(Inputs x, const List& y) {
   return classification(std::move(x), given.template cast<int>().matrix());
 }
 
-/// A row of `probabilities` sums to 1, and has a column for each of the labels 0, 1 and so on.
-inline Dataset soft_classification(Inputs x, Matrix probabilities) {
-  constexpr const char* name = "soft_classification";
+/// The likeliest column of each row. It throws unless the rows are probabilities.
+inline std::vector<int> likeliest_classes(const std::string& name, const Matrix& probabilities) {
   const Index count = probabilities.cols();
   expect(count >= 2, name, "the number of classes", count, "at least two");
   std::vector<int> classes;
   for (Index row = 0; row < probabilities.rows(); ++row) {
-    auto shares = probabilities.row(row);
+    const auto shares = probabilities.row(row);
     if (!(shares.minCoeff() >= 0 && std::abs(shares.sum() - 1) < 0.01F)) {
       fail(name, "row ", row, " (counting from 0) runs from ", shares.minCoeff(), " and sums to ",
            shares.sum(), "; expected probabilities from 0 up that sum to 1");
     }
-    shares /= shares.sum();
     classes.push_back(static_cast<int>(first_largest(shares.data(), count)));
   }
-  std::vector<int> labels(static_cast<std::size_t>(count));
+  return classes;
+}
+
+/// A row of `probabilities` sums to 1, and has a column for each of the labels 0, 1 and so on.
+inline Dataset soft_classification(Inputs x, Matrix probabilities) {
+  constexpr const char* name = "soft_classification";
+  std::vector<int> classes = likeliest_classes(name, probabilities);
+  for (auto shares : probabilities.rowwise()) shares /= shares.sum();
+  std::vector<int> labels(static_cast<std::size_t>(probabilities.cols()));
   std::iota(labels.begin(), labels.end(), 0);
   return {name, {std::move(x), std::move(probabilities), std::move(classes), std::move(labels)}};
 }

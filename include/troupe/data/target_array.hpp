@@ -18,8 +18,8 @@ struct TargetArray {
   /// Throws unless there is one whole number in each row, or else the probability of each class.
   Eigen::VectorXi labels() const {
     if (values.cols() > 1) {
-      const Dataset soft = soft_classification(Matrix::Zero(values.rows(), 1), quantities());
-      return Eigen::VectorXi::Map(soft.classes().data(), values.rows());
+      const std::vector<int> classes = likeliest_classes(name, quantities());
+      return Eigen::VectorXi::Map(classes.data(), values.rows());
     }
     for (Index row = 0; row < values.rows(); ++row) {
       const double label = values(row, 0);
