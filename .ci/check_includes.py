@@ -40,7 +40,11 @@ LEVELS = {
         "include/troupe/settings",
         "include/troupe/train",
     ],
-    "formats and measures": ["include/troupe/analysis", "include/troupe/export", "include/troupe/io"],
+    "formats and measures": [
+        "include/troupe/analysis",
+        "include/troupe/export",
+        "include/troupe/io",
+    ],
     "jobs": [
         "include/troupe/analysis/compare.hpp",
         "include/troupe/analysis/report.hpp",

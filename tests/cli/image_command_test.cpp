@@ -44,17 +44,18 @@ TEST_CASE_METHOD(Images, "Auto learns colour images by convolutions, and a reloa
 }
 
 TEST_CASE_METHOD(Images, "Recipes follow the images, and only bagging-paper flips unasked") {
-  CHECK_THAT(recipe("cifar"), says("cnn 0.25, images standardised, shift 2\n"));
-  CHECK_THAT(recipe("cifar --flip --shift 3 --cnn 0.1"), says("cnn 0.1") && says("shift 3, flips"));
+  CHECK_THAT(recipe("cifar"), says("cnn 0.25, standardise image, shift 2\n"));
+  CHECK_THAT(recipe("cifar --flip --shift 3 --cnn 0.1"),
+             says("cnn 0.1") && says("shift 3, flip\n"));
   CHECK_THAT(recipe("cifar --hidden 4"), says("hidden 4") && !says("cnn"));
   CHECK_THAT(recipe("small.npy --labels classes.npy"), says("hidden"));
   CHECK_THAT(recipe(grey), says("hidden"));
   CHECK_THAT(recipe(grey + "--cnn 0.1"), says("cnn 0.1") && !says("flips"));
   CHECK_THAT(recipe(grey + "--recipe kwta-paper --cnn 0.1"), says("members 5, cnn 0.1\n"));
   CHECK_THAT(recipe(grey + "--recipe bagging-paper"), says("hidden 128,128, bagging single\n"));
-  CHECK_THAT(recipe(grey + "--recipe bagging-paper --cnn 0.1"), says("shift 4, flips"));
+  CHECK_THAT(recipe(grey + "--recipe bagging-paper --cnn 0.1"), says("shift 4, flip\n"));
   CHECK_THAT(recipe("cifar --recipe bagging-paper --hidden 4 --no-flip"),
-             says("hidden 4, bagging probably, images standardised, shift 4\n"));
+             says("hidden 4, bagging probably, standardise image, shift 4\n"));
 }
 
 TEST_CASE_METHOD(Images, "Convolutions train under every method, plain, with dropout or bagged") {
@@ -85,7 +86,7 @@ TEST_CASE_METHOD(Images, "Images that do not fit are refused") {
   refuse("train x.npy --labels y.npy --cnn 1", "--cnn: does not apply");
   refuse("train x.npy --labels y.npy --flip", "--flip: does not apply");
   refuse("train cifar --cnn 1 --hidden 4", "excludes");
-  refuse("train cifar --cnn 0", "width is 0");
+  refuse("train cifar --cnn 0", "cnn is 0");
   refuse("train cifar --shift 32", "shift is 32");
   refuse("train cifar/test_batch.bin --labels classes.npy", "holds its own labels");
   refuse("train cifar --out cifar/data_batch_2.bin", "is an input of this run");

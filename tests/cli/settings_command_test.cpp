@@ -21,7 +21,7 @@ struct Rents : Shell {
     std::string text = "area,age,town,kind,rent,bills,constant\n";
     for (int row = 0; row < 120; ++row) {
       area.push_back(20 + row * 37 % 101);
-      age.push_back(row % 9 == 0 ? NAN : row * 11 % 53);
+      age.push_back(row % 9 == 0 ? no_number : row * 11 % 53);
       town.emplace_back(row % 3 == 0 ? "Leeds" : "York");
       kind.emplace_back(row == 7 ? "barge" : area.back() > 70 ? "house" : "flat");
       rent.push_back(10 * area.back() + (row % 3 == 0 ? 0 : 200));
@@ -61,23 +61,25 @@ TEST_CASE_METHOD(Rents, "C++ and the command give the same bytes, score and noti
                           .seed = 3};
   Settings kwta = settings;
   kwta.method = Method::kwta;
-  const Trained run = train(read_table(*this / "rents.csv"), kwta);
+  const Trained run = troupe::train(read_table(*this / "rents.csv"), kwta);
   CHECK_THAT(formatting::joined(run.notices, "\n"), says("with `delay` 9 training ends before"));
   const std::string arguments =
       "rents.csv --target kind --holdout 0.25 --class-weights balanced --method kwta --delay 9 "
       "--epochs 4 --seed 3";
   check_alike(run, arguments);
   CHECK_THAT(read("err"), says("with --delay 9 training ends before"));
-  CHECK(same_bits(predict(train(table(), kwta).model, table()), predict(run.model, table())));
-  CHECK_THROWS_WITH(train(table(), settings),
+  CHECK(
+      same_bits(predict(troupe::train(table(), kwta).model, table()), predict(run.model, table())));
+  CHECK_THROWS_WITH(troupe::train(table(), settings),
                     says("`delay`: does not apply without `method` kwta"));
 
-  check_alike(train(read_data({{*this / "images"}}, {}), {.epochs = 2}), "images --epochs 2");
+  check_alike(troupe::train(read_data({{*this / "images"}}, {}), {.epochs = 2}),
+              "images --epochs 2");
 }
 
 TEST_CASE_METHOD(Rents, "Several numbers may be the target, under any loss") {
-  const Trained run = train(read_table(*this / "rents.csv"),
-                            {.target = "rent,bills", .holdout = 0.2, .loss = Huber{}});
+  const Trained run = troupe::train(read_table(*this / "rents.csv"),
+                                    {.target = "rent,bills", .holdout = 0.2, .loss = Huber{}});
   check_alike(run, "rents.csv --target rent,bills --holdout 0.2 --loss huber");
   CHECK(run.score.value < 0.2 * run.score.baseline);
   CHECK(succeed("predict theirs rents.csv").out.starts_with("prediction,prediction_2,"));
@@ -93,7 +95,7 @@ TEST_CASE("Vectors of doubles train as they are") {
     x.push_back({row % 20 - 9.5, row * 0.01});
     y.push_back(x.back()[0] > 0 ? 7 : -1);
   }
-  const Trained run = train(classification(x, y), {.holdout = 0.2});
+  const Trained run = troupe::train(classification(x, y), {.holdout = 0.2});
   CHECK(run.score.value > 0.94);
   CHECK(run.model.labels() == std::vector{-1, 7});
   x[5].pop_back();
@@ -140,13 +142,13 @@ TEST_CASE_METHOD(Rents, "Any setting is an axis, under any metric") {
   REQUIRE(found["summary"].size() == 8);
   const auto& last = found["runs"].back();
   CHECK(last["hidden"] == Sizes{4, 4});
-  const Trained run = train(read_table(*this / "rents.csv"), {.target = "rent",
-                                                              .holdout = 0.2,
-                                                              .hidden = {4, 4},
-                                                              .rate = 0.001F,
-                                                              .decoupled = false,
-                                                              .epochs = 2,
-                                                              .seed = 2});
+  const Trained run = troupe::train(read_table(*this / "rents.csv"), {.target = "rent",
+                                                                      .holdout = 0.2,
+                                                                      .hidden = {4, 4},
+                                                                      .rate = 0.001F,
+                                                                      .decoupled = false,
+                                                                      .epochs = 2,
+                                                                      .seed = 2});
   CHECK(last["test_mae"] == run.test.value().model[Metric::mae]);
   refuse("compare rents.csv --target rent --metric auc",
          "--metric: auc does not apply to regression");

@@ -114,7 +114,10 @@ def trained_on_tables() -> Iterator[Case]:
     common = ["--epochs=1", "--hidden=12", "--missing=-999", "--categorical=1st code,probabilities"]
     for name, options in [
         ("table", "--target label --ignore amount,count"),
-        ("table_values", "--target amount --ignore label,count --method moe --bins 0 --exact-words"),
+        (
+            "table_values",
+            "--target amount --ignore label,count --method moe --bins 0 --exact-words",
+        ),
         ("table_counts", "--target amount,count --ignore label --loss poisson"),
     ]:
         troupe("train", "training.csv", "--out", name, *common, *options.split())

@@ -91,10 +91,10 @@ TEST_CASE("A parameter may learn faster, without decay, or not at all") {
   const auto moved = [](Learning learning, float decay) {
     Trainer<> trainer(Sequential{Gain{learning}}, clouds(8, 3, 2),
                       Sgd{.rate = 0.1F, .momentum = 0, .weight_decay = decay});
-    const ConstView gain = trainer.parameters()[0].value;
-    const float before = gain(0, 0, 0);
+    const auto gain = [&] { return values(trainer.model())[0]; };
+    const float before = gain();
     train_epoch(trainer);
-    return gain(0, 0, 0) - before;
+    return gain() - before;
   };
   CHECK(std::abs(moved({}, 0)) > 1e-4);
   CHECK(std::abs(moved({.rate = 3}, 0) - 3 * moved({}, 0)) < 1e-6);

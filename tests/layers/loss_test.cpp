@@ -84,7 +84,7 @@ TEST_CASE("Probabilities of 0 and 1 train as labels do, and others are learned")
   const Matrix wanted{{0.2F, 0.5F, 0.3F}, {0.7F, 0.1F, 0.2F}};
   const Matrix x = Matrix::Identity(2, 2);
   const Model model = fit(Sequential{}, soft_classification(x, wanted), Sgd{.rate = 0.5F},
-                          {.epochs = 200, .validation = 0});
+                          {.epochs = 200, .validation = 0, .schedule = Constant{}});
   CHECK(distance(model.predict(x), wanted) < 1e-3);
   CHECK_THROWS_WITH(soft_classification(x, 2 * wanted), says("soft_classification"));
 }

@@ -290,7 +290,10 @@ def cases() -> Sequence[Case]:
         Case("smoothing", smoothing=0.2),
         Case("residual", "dense silu residual"),
         Case("soft", soft=True, smoothing=0.2),
-        *(Case(name, combiner="independent", regression=True, clip=2, loss=name) for name in LOSSES),
+        *(
+            Case(name, combiner="independent", regression=True, clip=2, loss=name)
+            for name in LOSSES
+        ),
     ]
 
 

@@ -146,7 +146,7 @@ TEST_CASE("Decimal commas are read, and doubt names the option") {
   CHECK(contents(table_of("a;b\n1.234,5;1.000\n2;3\n")) == "1234.5 1000 | 2 3 |");
   CHECK(contents(table_of("a,b\n\"1,234.5\",\"1,000\"\n2,3\n")) == "1234.5 1000 | 2 3 |");
   for (const std::string text : {"a;b\n1,234;5\n", "a;b\n1.234;5\n", "a,b\n\"1,234\",5\n"}) {
-    CHECK_THROWS_WITH(table_of(text), says("line 2") && says("--decimal"));
+    CHECK_THROWS_WITH(table_of(text), says("line 2") && says("`decimal`"));
   }
   CHECK(contents(table_of("a;b\n1,234;5\n", {.format = {.decimal = ','}})) == "1.234 5 |");
   CHECK(contents(table_of("a;b\n1,234;5\n", {.format = {.decimal = '.'}})) == "1234 5 |");
@@ -194,7 +194,7 @@ TEST_CASE("Numbers among markers or with units are refused, and codes are words"
     return table_of(lines("a,b", 40, [&](int i) { return message(i, ',', cell(i)); }));
   };
   CHECK_THROWS_WITH(column([](int i) { return i % 3 ? message(i) : "unknown"; }),
-                    says("--missing"));
+                    says("`missing`"));
   CHECK_THROWS_WITH(column([](int i) { return message(i, ".5 kg"); }), says("0.5 kg"));
   const Table codes = column([](int i) { return i % 4 == 3 ? "3+" : message(i % 4); });
   CHECK(codes.columns[1].words.size() == 4);
@@ -234,7 +234,7 @@ TEST_CASE("Text that is not UTF-8 names the cause and the option") {
   std::string wide = "\xFF\xFE";
   for (const char c : latin) wide += {c, '\0'};
   for (const std::string& text : {latin, wide, wide.substr(2)}) {
-    CHECK_THROWS_WITH(table_of(text), says("not UTF-8") && says("--encoding"));
+    CHECK_THROWS_WITH(table_of(text), says("not UTF-8") && says("`encoding`"));
   }
   CHECK(contents(table_of(latin, {.format = {.encoding = "windows-1252"}})) == "1 k\xC3\xB6ln |");
   CHECK(contents(table_of(wide, {.format = {.encoding = "utf-16"}})) == "1 k\xC3\xB6ln |");

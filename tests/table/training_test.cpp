@@ -179,7 +179,7 @@ TEST_CASE("Whole numbers are classes if they look like codes, and regression if 
   CHECK(target(1, {200, 280, 35, 3, 9, 40, 45}).task == Task::classification);
   CHECK(target(0, std::vector(80, 5)).task == Task::regression);
   const std::vector marks{4, 30, 290, 440, 170, 35, 1};
-  CHECK(target(3, marks).summary == "target: regression, 3 to 9 (--task overrides)");
+  CHECK(target(3, marks).summary == "target: regression, 3 to 9 (`task` overrides)");
   CHECK(target(3, marks, Task::classification).values.back() == 9);
   CHECK_THROWS_WITH(target(3, {9}), says("one value only"));
 }

@@ -16,7 +16,7 @@ struct Choice {
   Resolved resolved;
   /// As they were given: a target's summary says whether its task was.
   TableOptions table{};
-  /// The settings of the recipe before any that were given.
+  /// What the settings would be, if they were not given.
   Facts defaults{};
   std::vector<std::string> notices{};
 };
@@ -70,11 +70,21 @@ inline Choice choose(const TrainingData& data, Settings given, const Facts& held
                       data.arrays && data.arrays->inputs().image()};
   const Recipe usual = default_recipe(data, given, task);
   const Recipe base = with_defaults(usual, held, kind);
-  const Recipe recipe = varied(base, given, kind);
+  Facts defaults = settings_of(base, kind).texts();
+  // Some apply only to what was given, as `keep` does to `method` kwta.
+  const Facts named = texts_of(given);
+  const auto later = [&](Facts all) {
+    std::erase_if(all, [&](const auto& of) {
+      return defaults.contains(of.first) || named.contains(of.first);
+    });
+    return all;
+  };
+  const Recipe recipe = with_defaults(varied(base, given, kind), later(held), kind);
+  defaults.merge(later(settings_of(recipe, kind).texts()));
   const TableOptions table = table_options(given);
   given.task = task;
   given.recipe = given.recipe.value_or(RecipeName::automatic);
-  Choice choice{recipe, settings_of(recipe, kind, given), table, settings_of(base, kind).texts()};
+  Choice choice{recipe, settings_of(recipe, kind, given), table, defaults};
   const Settings fresh = settings_of(varied(usual, given, kind), kind, given).settings;
   std::vector<Axis> restored;
   for (const About& one : all_settings) {

@@ -84,6 +84,7 @@ inline Checkpoint with_settings(Checkpoint checkpoint, const Choice& choice) {
   if (!checkpoint) return checkpoint;
   checkpoint.open = [open = checkpoint.open, &choice](Setup setup) {
     setup.settings = choice.resolved.texts();
+    for (const About& one : all_settings) setup.settings.emplace(one.name, "not set");
     setup.defaults.insert(choice.defaults.begin(), choice.defaults.end());
     return open(std::move(setup));
   };
