@@ -128,7 +128,7 @@ TEST_CASE("A wrong container is refused by name") {
   Safetensors file = model_file::encode(ensemble());
   Safetensors::Entry& last = file.tensors.at("members.1.1");
   std::string expected;
-  SECTION("a newer format") { file.metadata["version"] = "2", expected = "version is 2"; }
+  SECTION("a newer format") { file.metadata["version"] = "3", expected = "version is 3"; }
   SECTION("someone else's file") { file.metadata.clear(), expected = "not a troupe model"; }
   SECTION("a wrong shape") { last.shape[2] = 3, expected = "members.1.1.shape"; }
   SECTION("an overlap") { last.begin -= 4, last.end -= 4, expected = "overlap"; }

@@ -51,7 +51,7 @@ def predict(path: Path, samples: np.ndarray) -> np.ndarray:
             x = apply(step, tensors, x)
         return x
 
-    inputs = samples.reshape(1, len(samples), -1) * model["input_scale"]
+    inputs = run("inputs", samples.reshape(1, len(samples), -1) * model["input_scale"])
     outputs = run("members", inputs)
     if model["gate"]:
         outputs = np.take_along_axis(outputs, run("gate", inputs).argmax(-1)[..., None], axis=0)

@@ -231,8 +231,8 @@ class Ensemble:
     def predict(self, x: Tensor) -> Tensor:
         f, shares = self.run(x, None, EPOCHS - 1)
         f = f if self.case.regression else f.softmax(2)
-        f = f.exp() if self.case.loss == "poisson" else f
-        return (f * (shares / shares.sum(0))[..., None]).sum(0)
+        combined = (f * (shares / shares.sum(0))[..., None]).sum(0)
+        return combined.exp() if self.case.loss == "poisson" else combined
 
 
 def train(case: Case, x: Tensor, labels: Tensor, targets: Tensor) -> dict[str, Tensor]:

@@ -2,6 +2,7 @@
 
 // An activation, a layer and a loss as a user would write them: with no kernel and no export.
 
+#include "support/formulas.hpp"
 #include "troupe/troupe.hpp"
 
 namespace troupe::test {
@@ -53,16 +54,6 @@ struct Gain {
 struct LogCosh {
   auto operator()(auto output, auto target) const {
     return softplus(2 * (output - target)) - (output - target) - 0.69314718;
-  }
-};
-
-/// Of a log-probability and a target probability.
-struct Focal {
-  static constexpr Task task = Task::classification;
-
-  auto operator()(auto log_p, auto target) const {
-    const auto missed = 1 - exp(log_p);
-    return -target * missed * missed * log_p;
   }
 };
 
