@@ -15,6 +15,20 @@ import numpy as np
 from safetensors import safe_open
 
 
+FUNCTIONS: dict[str, Any] = {"min": np.minimum, "max": np.maximum, "select": np.where}
+
+
+def calculate(formula: list[list[Any]], terms: list[np.ndarray]) -> np.ndarray:
+    values: list[Any] = []
+    for name, *operands in formula:
+        if name in ("input", "constant"):
+            values.append(terms[operands[0]] if name == "input" else operands[0])
+        else:
+            function = FUNCTIONS.get(name) or getattr(np, name)
+            values.append(function(*(values[place] for place in operands)))
+    return np.asarray(values[-1])
+
+
 def apply(step: dict[str, Any], tensors: dict[str, np.ndarray], x: np.ndarray) -> np.ndarray:
     """`x` is members x rows x width."""
     own = [tensors[tensor["name"]] for tensor in step["tensors"]]
@@ -33,6 +47,8 @@ def apply(step: dict[str, Any], tensors: dict[str, np.ndarray], x: np.ndarray) -
             return x.mean(axis=0, keepdims=True)
         case "join":
             return np.concatenate(list(x), axis=-1)[None]
+        case "elementwise":
+            return calculate(step["formula"], [x, *own])
         case "rescale":
             return x * own[0] + own[1]
     raise ValueError(f"unknown operation {step['operation']}")

@@ -253,7 +253,7 @@ def train(case: Case, x: Tensor, labels: Tensor, targets: Tensor) -> dict[str, T
             losses.append((shares * each).sum(0).mean())
             if case.combiner == "gated":
                 sent = functional.one_hot(shares.argmax(0), MEMBERS).double().mean(0)
-                losses[-1] = losses[-1] + 0.1 * MEMBERS * (sent * shares.mean(1)).sum()
+                losses[-1] = losses[-1] + 0.15 * MEMBERS * (sent * shares.mean(1)).sum()
             optimizer.zero_grad()
             losses[-1].backward()  # type: ignore[no-untyped-call, unused-ignore]
             torch.nn.utils.clip_grad_norm_(parameters, case.clip)

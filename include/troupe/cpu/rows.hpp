@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "troupe/cpu/simd_select.hpp"
 #include "troupe/cpu/team.hpp"
 
 namespace troupe::cpu {
@@ -62,24 +63,27 @@ inline void standardise_rows_gradient(Team& team, ConstView x, float epsilon, Co
   });
 }
 
-/// Neighbours often take the same column, so it goes by such runs, for a few rows at a time.
+/// Neighbours mostly take columns that lie within one vector, which is then loaded and permuted.
 inline void look_up(Team& team, ConstView x, ConstView columns, View y) {
-  constexpr Index together = 16;
+  constexpr Index together = 32;
   const Index bands = divide_up(y.rows, together);
   team.split({y.members * bands, y.size() / 4}, [&](Share share) {
     for (Index i = share.begin; i < share.end; ++i) {
       const Index m = i / bands;
       const Index top = i % bands * together;
       const float* column = columns.row(m, 0);
-      for (Index first = 0, end = 0; first < y.cols; first = end) {
-        while (end < y.cols && column[end] == column[first]) ++end;
+      for (Index first = 0, count = 0; first < y.cols; first += count) {
         const auto from = static_cast<Index>(column[first]);
+        simd::Ints places{};
+        for (count = 0; count < std::min(simd::lanes, y.cols - first); ++count) {
+          const Index place = static_cast<Index>(column[first + count]) - from;
+          if (place < 0 || place >= simd::lanes) break;
+          places[count] = static_cast<int>(place);
+        }
+        const Index loaded = std::min(simd::lanes, x.cols - from);
         for (Index r = top; r < std::min(top + together, y.rows); ++r) {
-          const simd::Floats value = simd::all(x(m, r, from));
-          // What runs over is written again by the next run.
-          for (Index c = first; c < end; c += simd::lanes) {
-            simd::store(&y(m, r, c), value, std::min(simd::lanes, y.cols - c));
-          }
+          const auto values = simd::Ints(simd::load(&x(m, r, from), loaded));
+          simd::store(&y(m, r, first), simd::Floats(simd::permute(values, places)), count);
         }
       }
     }
