@@ -21,6 +21,7 @@ constexpr const char* examples = R"(Examples:
   troupe train x.npy --labels y.npy --method moe --members 3 --hidden 64,64
   troupe train mnist/ --recipe bagging-paper --bagging probably --group 2 --epochs 40
   troupe train cifar-10-batches-bin/ --cnn 0.25 --flip
+  troupe train flats.csv --target rent --loss quantile:0.9 --config settings.json
   troupe compare patients.csv --target diagnosis --method kwta,moe --members 2,5
   troupe evaluate fashion.safetensors /usr/share/datasets/fashion-mnist
   troupe predict fashion.safetensors images.npy > predictions.csv
@@ -98,7 +99,7 @@ void add_commands(CLI::App& app, Options& options) {
   };
   auto* training = command("train", "Train a model and save it", train);
   auto* comparing =
-      command("compare", "Train a grid of methods over seeds, and test them", compare);
+      command("compare", "Train a grid of settings over seeds, and test them", compare);
   auto* predicting = command("predict", "Write predictions to standard output as CSV", predict);
   auto* evaluating = command("evaluate", "Score a model and each of its members", evaluate);
   auto* inspecting = command("inspect", "Describe a model", inspect);

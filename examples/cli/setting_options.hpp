@@ -11,31 +11,32 @@
 
 namespace troupe::cli {
 
-/// Each use of an option adds its values to the grid. Words add to one list.
-inline void add_values(Grid& grid, const About& setting, const std::string& text, bool lists) {
-  const bool is_list = setting.kind == About::words || setting.kind == About::sizes;
-  const bool several = !is_list && setting.kind != About::text;
-  const auto add = [&] {
-    for (const auto part :
-         several ? formatting::split(text, ',') : std::vector<std::string_view>{text}) {
-      add_text(grid, setting.axis, part);
-    }
-  };
-  parsing(flag_of(setting.name), add);
-  with_fields(setting.axis, [&]<class T>(auto, std::vector<T> Grid::*field) {
+/// Joins the lists of words that several uses of one option gave.
+inline void join_words(Grid& grid, Axis axis) {
+  with_fields(axis, [&]<class T>(auto, std::vector<T> Grid::*field) {
     if constexpr (std::same_as<T, Words>) {
-      std::vector<Words>& all = grid.*field;
-      if (all.size() < 2) return;
-      all[0].insert(all[0].end(), all[1].begin(), all[1].end());
-      all.pop_back();
+      for (std::vector<Words>& all = grid.*field; all.size() > 1; all.pop_back()) {
+        all[0].insert(all[0].end(), all.back().begin(), all.back().end());
+      }
     }
   });
-  if (lists || count_on(grid, setting.axis) == 1) return;
-  // It may be a decimal comma.
-  if (setting.kind == About::real && text.starts_with("0,")) {
-    value_from<double>(flag_of(setting.name), text);
+}
+
+/// Adds one use of an option to the grid. CLI11 puts the option's name before what it throws.
+inline void add_values(Grid& grid, const About& setting, const std::string& text, bool lists) {
+  const std::string only_one = "takes one value; troupe compare takes several";
+  const bool several = setting.kind != About::words && setting.kind != About::sizes &&
+                       setting.kind != About::text && text.find(',') != std::string::npos;
+  try {
+    for (const auto part :
+         several&& lists ? formatting::split(text, ',') : std::vector<std::string_view>{text}) {
+      add_text(grid, setting.axis, part);
+    }
+  } catch (const NotAValue& error) {
+    throw CLI::ValidationError(error.what() + (several && !lists ? ". It " + only_one : ""));
   }
-  reject(flag_of(setting.name), "takes one value; troupe compare takes several");
+  join_words(grid, setting.axis);
+  if (!lists && count_on(grid, setting.axis) > 1) throw CLI::ValidationError(only_one);
 }
 
 /// With `lists`, each option takes several values.

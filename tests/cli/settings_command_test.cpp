@@ -120,7 +120,7 @@ TEST_CASE_METHOD(Rents, "A file of settings gives what the flags do, which overr
   write("typo", R"({"epoch": 2})");
   refuse("train rents.csv --config typo", "\"epoch\", which is no option");
   write("wrong", R"({"epochs": "many"})");
-  refuse("train images --config wrong", "--epochs: \"many\" is not a whole number");
+  refuse("train images --config wrong", "troupe: --epochs: \"many\" is not a whole number");
   refuse("train images --config rents.csv", "is not JSON");
 }
 

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 from safetensors import safe_open
 
-
 FUNCTIONS: dict[str, Any] = {"min": np.minimum, "max": np.maximum, "select": np.where}
 
 

@@ -92,7 +92,7 @@ inline Rows rows_of(const Table& table, const ModelParts& model, Labels labels =
     rows.resize(static_cast<std::size_t>(table.rows));
     std::iota(rows.begin(), rows.end(), 0);
   }
-  const Truth truth = labels == Labels::needed ? truth_in(table, model, rows) : Truth{};
+  Truth truth = labels == Labels::needed ? truth_in(table, model, rows) : Truth{};
   return [&table, encoding = *model.table, rows = std::move(rows),
           truth](const auto& visit) -> Truth {
     const Index block = block_rows(encoding.width());

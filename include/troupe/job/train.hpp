@@ -23,8 +23,8 @@ struct AnyDevice : AnyPredictor {
 
   template <class Device>
   requires requires(Device device) { device.another(); }
-  AnyDevice(Device device)
-      : AnyPredictor(device.another()) {  // NOLINT(google-explicit-constructor)
+  AnyDevice(Device device)  // NOLINT(google-explicit-constructor)
+      : AnyPredictor(device.another()) {
     fit = [on = std::make_shared<Device>(std::move(device))](const Recipe& recipe,
                                                              const Dataset& data) {
       return fit_with_history(recipe, data, on->another());

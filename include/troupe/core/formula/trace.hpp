@@ -80,7 +80,8 @@ Program trace(const Formula& formula) {
   static_assert(inputs <= Program::most_inputs, "troupe: a formula takes at most eight inputs.");
   Program all;
   Term<Symbol> terms[inputs];
-  for (std::uint8_t i = 0; i < inputs; ++i) terms[i].value = Symbol::of(all, {Op::input, {i}});
+  for (std::uint8_t i = 0; Term<Symbol> & term : terms)
+    term.value = Symbol::of(all, {Op::input, {i++}});
   const auto call = [&]<int... I>(std::integer_sequence<int, I...>) {
     return Term<Symbol>(formula(terms[I]...)).value;
   };
