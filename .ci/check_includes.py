@@ -51,6 +51,7 @@ LEVELS = {
         "include/troupe/compare",
         "include/troupe/io.hpp",
         "include/troupe/job",
+        "include/troupe/job.hpp",
         "include/troupe/report",
         "include/troupe/troupe.hpp",
     ],
@@ -67,7 +68,7 @@ KEPT_APART = [
         r"(unsupported/)?Eigen/",
         "nvcc compiles policies too",
     ),
-    (r"include/troupe/(troupe|model|kwta)\.hpp", OPTIONAL, "it must need Eigen only"),
+    (r"include/troupe/(troupe|job|model|kwta)\.hpp", OPTIONAL, "it must need Eigen only"),
 ]
 
 SOURCES = {".c", ".cc", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".inc"}

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "option_kinds.hpp"
+#include "troupe/compare/grid.hpp"
 #include "troupe/io/settings_json.hpp"
 
 namespace troupe::cli {

@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "output.hpp"
+#include "troupe/compare/grid.hpp"
 #include "troupe/job/prepare.hpp"
 
 namespace troupe::cli {

@@ -15,4 +15,5 @@
 #include "troupe/io/model_file.hpp"
 #include "troupe/io/sample_reader.hpp"
 #include "troupe/io/settings_json.hpp"
+#include "troupe/job.hpp"
 #include "troupe/job/files.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
-// Training and prediction. It needs Eigen only; files are in troupe/io.hpp.
+// Training and prediction. It needs Eigen only; `train` is in troupe/job.hpp, and files are in
+// troupe/io.hpp.
 
 #include "troupe/combiners/average.hpp"
 #include "troupe/combiners/ensemble.hpp"
@@ -8,7 +9,7 @@
 #include "troupe/combiners/independent.hpp"
 #include "troupe/combiners/kwta.hpp"
 #include "troupe/data/class_weights.hpp"
-#include "troupe/job/train.hpp"
+#include "troupe/job/fit_table.hpp"
 #include "troupe/kwta.hpp"
 #include "troupe/layers/activation.hpp"
 #include "troupe/layers/augment.hpp"
@@ -31,6 +32,5 @@
 #include "troupe/samplers/probably_out.hpp"
 #include "troupe/samplers/scale_out.hpp"
 #include "troupe/samplers/single_out.hpp"
-#include "troupe/table/make_table.hpp"
 #include "troupe/train/fit.hpp"
 #include "troupe/train/recipe.hpp"

@@ -29,6 +29,27 @@ inline constexpr std::array naming_axes{Axis::method, Axis::members, Axis::keep,
                                         Axis::delay,  Axis::bagging, Axis::dropout,
                                         Axis::width,  Axis::group,   Axis::average_every};
 
+inline Index count_on(const Grid& grid, Axis axis) {
+  return with_fields(axis, [&](auto, auto list) { return std::ssize(grid.*list); });
+}
+
+/// The settings that have one value in a grid.
+inline Settings shared_by(const Grid& grid) {
+  Settings settings;
+  for (const About& one : all_settings) {
+    with_fields(one.axis, [&](auto field, auto list) {
+      if ((grid.*list).size() == 1) settings.*field = (grid.*list)[0];
+    });
+  }
+  return settings;
+}
+
+inline void add_text(Grid& grid, Axis axis, std::string_view text) {
+  with_fields(axis, [&]<class T>(auto, std::vector<T> Grid::*list) {
+    (grid.*list).push_back(from_text<T>(text));
+  });
+}
+
 inline const std::vector<std::uint64_t>& seeds_of(const Grid& grid) {
   return grid.seed.empty() ? grid.seeds : grid.seed;
 }

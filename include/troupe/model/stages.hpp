@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -18,8 +19,9 @@ class Stages {
 
   /// `resident(tensor)` gives a tensor's values where the device can read them. The operations must
   /// outlast this.
-  template <class Device, class Resident>
-  Stages(Device& device, const Operations& operations, Shape input, const Resident& resident)
+  template <class Device>
+  Stages(Device& device, const Operations& operations, Shape input,
+         const std::function<ConstView(const Tensor&)>& resident)
       : output_(input) {
     if (operations.empty()) return;
     const std::vector<Shape> shapes = shapes_of(operations, input);

@@ -168,25 +168,4 @@ inline std::string label_of(const Settings& settings, const std::vector<Axis>& a
   return formatting::joined(parts, ", ");
 }
 
-inline Index count_on(const Grid& grid, Axis axis) {
-  return with_fields(axis, [&](auto, auto list) { return std::ssize(grid.*list); });
-}
-
-/// The settings that have one value in a grid.
-inline Settings shared_by(const Grid& grid) {
-  Settings settings;
-  for (const About& one : all_settings) {
-    with_fields(one.axis, [&](auto field, auto list) {
-      if ((grid.*list).size() == 1) settings.*field = (grid.*list)[0];
-    });
-  }
-  return settings;
-}
-
-inline void add_text(Grid& grid, Axis axis, std::string_view text) {
-  with_fields(axis, [&]<class T>(auto, std::vector<T> Grid::*list) {
-    (grid.*list).push_back(from_text<T>(text));
-  });
-}
-
 }  // namespace troupe
