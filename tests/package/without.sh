@@ -87,7 +87,7 @@ for pair in ZLIB=troupe::io nlohmann_json=troupe::io Iconv=troupe::io 'CLI11=the
   protozero=troupe::onnx; do
   package=${pair%=*}
   lacks "${pair#*=}" "${hidden[@]}" "-DCMAKE_DISABLE_FIND_PACKAGE_$package=ON"
-  hidden=("-DCMAKE_DISABLE_FIND_PACKAGE_$package=OFF")
+  hidden+=("-DCMAKE_DISABLE_FIND_PACKAGE_$package=OFF")
 done
 
 # From here on the command stays as it is, without protozero.

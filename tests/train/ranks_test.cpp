@@ -109,7 +109,9 @@ TEST_CASE("A run that one number of ranks saved resumes on any other") {
       CAPTURE(name, before, after);
       std::optional<FitState> saved;
       int step = 0;
-      options.checkpoint.defaults = [] { return Facts{{"balance", "0.1"}}; };
+      options.checkpoint.defaults = [] {
+        return Facts{{"balance", exactly(GatedArgmax::usual_balance)}};
+      };
       options.checkpoint.open = [&](const Setup&) {
         return Saver{saved, [&] { return step++ == 7; },
                      [&](FitState state) { saved = saved.value_or(std::move(state)); }};

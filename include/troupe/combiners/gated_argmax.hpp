@@ -13,8 +13,10 @@ struct GatedArgmax {
   /// kWTA paper. The gate then has no gradient and does not learn.
   bool hard = false;
   /// The weight of a loss for sending many rows to one expert, which would otherwise take them all:
-  /// experts * sum of (an expert's share of the batch * its mean softmax). By default 0.15.
+  /// experts * sum of (an expert's share of the batch * its mean softmax).
   std::optional<double> balance{};
+
+  static constexpr double usual_balance = 0.15;
 
   template <class Device>
   struct Trainable {
@@ -46,7 +48,7 @@ struct GatedArgmax {
   template <class Device>
   Trainable<Device> build(Builder<Device>& builder, const Members<Device>& members) const {
     builder.note({{"GatedArgmax hard", hard}});
-    const double toll = hard ? 0 : builder.setting("balance", balance, 0.15);
+    const double toll = hard ? 0 : builder.setting("balance", balance, usual_balance);
     expect_not_negative("GatedArgmax", "balance", toll);
     const Shape scores{1, members.output.members};
     return {.hard = hard,

@@ -84,9 +84,13 @@ At<Field> in_kwta(Recipe& r, Field Kwta::*field, DataKind data) {
       .when(data.classes, "to regression, whose outputs do not compete");
 }
 
-inline auto balance_of(Recipe& r) {
+struct BalanceOf : At<std::optional<double>> {
+  double get() const { return field->value_or(GatedArgmax::usual_balance); }
+};
+
+inline BalanceOf balance_of(Recipe& r) {
   constexpr const char* reason = "without `method` moe";
-  return in(r.combiner, &GatedArgmax::balance, reason).when(method_of(r) == Method::moe, reason);
+  return {in(r.combiner, &GatedArgmax::balance, reason).when(method_of(r) == Method::moe, reason)};
 }
 
 inline At<int> group_of(Recipe& r) {
