@@ -74,14 +74,10 @@ void add_training(CLI::App& app, Options& options, bool lists) {
 }
 
 void add_comparing(CLI::App& app, Options& options) {
-  const auto set_seeds = [&options](const std::string& text) {
-    options.grid.seeds.clear();
-    for (const std::string_view seed : formatting::split(text, ',')) {
-      options.grid.seeds.push_back(value_from<std::uint64_t>("--seeds", seed));
-    }
-  };
-  app.add_option_function<std::string>("--seeds", set_seeds,
-                                       "Each combination runs once with each (default: 1 to 5)")
+  app.add_option("--seeds", "Each combination runs once with each (default: 1 to 5)")
+      ->each([&options](const std::string& text) {
+        add_values(options.grid, about(Axis::seed), text, true);
+      })
       ->type_name("N,N")
       ->excludes("--seed");
   add_choice(app, "--metric", options.metric, "What to compare (default: accuracy, or rmse)",

@@ -42,7 +42,7 @@ inline std::string flag_of(std::string_view name) {
   return flag;
 }
 
-/// The flags of all subcommands.
+/// The flags of `compare`, which has all that the library names.
 inline std::set<std::string> known_flags;
 
 /// The library names a setting in backquotes, where people here need its flag.

@@ -4,22 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
 #include <string>
 
 #include "output.hpp"
+#include "troupe/core/stopwatch.hpp"
 
 namespace troupe::cli {
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
 
 /// Such as 2:05.
 inline std::string minutes(double seconds) {

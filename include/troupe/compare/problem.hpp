@@ -2,13 +2,13 @@
 
 // Comparisons on data that the caller has split.
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <utility>
 
 #include "troupe/compare/runs.hpp"
+#include "troupe/core/stopwatch.hpp"
 
 namespace troupe {
 
@@ -52,15 +52,15 @@ inline Outcome attempt(Recipe recipe, const Problem& problem, const Fitter& fitt
     epochs.push_back(report);
     return own ? own(report) : Next::go_on;
   };
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   const Model model = fitter(recipe, problem.training, threads);
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  const double seconds = watch.seconds();
   const Rows test = [&](const auto& visit) {
     visit({.floats = view_of(problem.test_inputs)});
     return Truth{{"the test rows", problem.test_targets}};
   };
-  return outcome_of(model, evaluation_of(model, results_of(model, test, Cpu(threads))),
-                    time.count(), std::move(epochs));
+  return outcome_of(model, evaluation_of(model, results_of(model, test, Cpu(threads))), seconds,
+                    std::move(epochs));
 }
 
 /// It holds one seed's data at a time, and asks for that from one thread at a time.

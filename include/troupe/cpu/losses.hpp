@@ -12,11 +12,6 @@
 
 namespace troupe::cpu {
 
-/// The first `count` lanes, and zeros.
-TROUPE_INLINE simd::Floats first_lanes(simd::Floats values, Index count) {
-  return simd::iota() < static_cast<int>(count) ? values : simd::Floats{};
-}
-
 /// A row's softmax. It keeps exp(value - largest) in `room`, which is as wide as the row.
 struct RowSoftmax {
   const float* room;
@@ -35,7 +30,7 @@ struct RowSoftmax {
     largest = simd::max(top);
     Floats sums{};
     simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-      sums += last = first_lanes(simd::exp(simd::load(x + c, count) - largest), count);
+      sums += last = simd::first_lanes(simd::exp(simd::load(x + c, count) - largest), count);
       if (count == simd::lanes) simd::store(powers + c, last);
     });
     sum = simd::sum(sums);
@@ -92,8 +87,8 @@ void class_loss(Team& team, const Formula& formula, ConstView logits, const Targ
     Floats slopes{};
     simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
       const Sloped<Floats> terms = at(c, count);
-      loss += first_lanes(terms.value.value, count);
-      slopes += first_lanes(terms.slope.value, count);
+      loss += simd::first_lanes(terms.value.value, count);
+      slopes += simd::first_lanes(terms.slope.value, count);
     });
     // Every log-probability falls with each logit, by that one's probability.
     const float slope = simd::sum(slopes);
@@ -117,7 +112,7 @@ void value_loss(Team& team, const Formula& formula, ConstView outputs, const Tar
     simd::for_each_vector(outputs.cols, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
       const auto terms = loss_at(formula, simd::load(&outputs(m, r, c), count),
                                  simd::load(&targets.values(0, r, c), count));
-      loss += first_lanes(terms.value.value, count);
+      loss += simd::first_lanes(terms.value.value, count);
       simd::store(&gradient(m, r, c), terms.slope.value * scale, count);
     });
     losses(m, r, 0) = weight * simd::sum(loss);

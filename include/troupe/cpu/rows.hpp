@@ -15,8 +15,7 @@ template <class Formula, class... Rows>
 TROUPE_INLINE float mean_of(Index width, const Formula& term, Rows... rows) {
   simd::Floats sum{};
   simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-    const simd::Floats terms = term(simd::load(rows + c, count)...);
-    sum += simd::iota() < static_cast<int>(count) ? terms : simd::Floats{};
+    sum += simd::first_lanes(term(simd::load(rows + c, count)...), count);
   });
   return simd::sum(sum) / static_cast<float>(width);
 }

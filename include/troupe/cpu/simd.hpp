@@ -61,6 +61,11 @@ TROUPE_INLINE Ints iota() {
   (std::make_integer_sequence<int, lanes>{});
 }
 
+/// The first `count` lanes, and zeros.
+TROUPE_INLINE Floats first_lanes(Floats values, Index count) {
+  return iota() < static_cast<int>(count) ? values : Floats{};
+}
+
 TROUPE_INLINE Floats load(const float* from) { return Eigen::internal::ploadu<Packet>(from); }
 TROUPE_INLINE void store(float* to, Floats value) { Eigen::internal::pstoreu(to, Packet(value)); }
 

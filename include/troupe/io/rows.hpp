@@ -1,6 +1,6 @@
 #pragma once
 
-// Rows in files, for a model. Of that these need no operations.
+// Rows in files, for a model. Those that take its parts work before it is trained.
 
 #include <algorithm>
 #include <filesystem>

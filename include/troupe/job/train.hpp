@@ -2,7 +2,6 @@
 
 // The whole job: `train(table, {.target = "rent"})`.
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "troupe/analysis/evaluation.hpp"
+#include "troupe/core/stopwatch.hpp"
 #include "troupe/job/prepare.hpp"
 
 namespace troupe {
@@ -99,9 +99,9 @@ inline Trained run_job(const Prepared& job, const Rows& test, const TrainOptions
   recipe.options.on_epoch = options.on_epoch;
   recipe.options.checkpoint = with_settings(options.checkpoint, job.choice);
   recipe.options.ranks = options.ranks;
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   Fitted fitted = device.fit(recipe, job.training);
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  const double seconds = watch.seconds();
 
   ModelParts parts = fitted.model.parts();
   parts.label_names = job.outline.label_names;
@@ -113,7 +113,7 @@ inline Trained run_job(const Prepared& job, const Rows& test, const TrainOptions
               .history = std::move(fitted.history),
               .notices = job.notices,
               .settings = job.choice.resolved.settings,
-              .seconds = time.count()};
+              .seconds = seconds};
   if (const EpochReport* best = best_validated(run.history)) {
     const Score score = best->validation.value_or(Score{});
     run.score = {metric, metric == Metric::rmse ? score.rmse : score.accuracy, Metrics::none,

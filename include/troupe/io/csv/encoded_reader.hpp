@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "troupe/analysis/rows.hpp"
 #include "troupe/io/csv/reader.hpp"
 #include "troupe/model/parts.hpp"
 #include "troupe/table/labels.hpp"
@@ -58,7 +59,7 @@ class EncodedReader {
   /// The next rows, in order; none at the end. If targets are needed, rows without are skipped.
   Block next() {
     const Index width = table_.width();
-    const Index most = divide_up(1 << 20, std::max({width, std::ssize(model_.labels), Index{256}}));
+    const Index most = block_rows(std::max(width, std::ssize(model_.labels)));
     Block block{Matrix(most, width), {}};
     Index rows = 0;
     for (; rows < most && (waiting_ > 0 || read_row(block.targets)); --waiting_) {

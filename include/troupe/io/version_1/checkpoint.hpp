@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 #include <string>
 #include <utility>
 
@@ -26,8 +25,7 @@ inline std::string schedule_text(std::string text) {
 /// The widths of the hidden layers in an outline such as "affine relu=1 8x32, affine relu=0 32x2".
 inline std::string hidden_widths(const std::string& layers) {
   std::string widths;
-  std::istringstream list(layers);
-  for (std::string layer; std::getline(list, layer, ',');) {
+  for (const std::string_view layer : formatting::split(layers, ',')) {
     if (layer.find("affine relu=1") == std::string::npos) continue;
     widths.append(widths.empty() ? "" : ",").append(layer, layer.rfind('x') + 1);
   }

@@ -65,7 +65,7 @@ __device__ inline void transpose_bits(unsigned (&words)[32]) {
 
 /// A radix selection in progress. The sets are this thread's; the counts are the whole group's.
 template <class Group>
-struct RankTest {
+struct Contest {
   Group group;
   unsigned undecided;
   int contenders;
@@ -103,7 +103,7 @@ __device__ unsigned select_by_bits(const float* values, int width, int k) {
   planes[31] = ~planes[31];  // The sign.
 
   const int held = max(width - 32 * Group::rank(), 0);
-  RankTest<Group> contest{{}, held < 32 ? (1U << held) - 1 : ~0U, width, k};
+  Contest<Group> contest{{}, held < 32 ? (1U << held) - 1 : ~0U, width, k};
 #pragma unroll
   for (int bit = 31; bit >= 0; --bit) {
     if (contest.prefer(planes[bit])) return contest.winners();
