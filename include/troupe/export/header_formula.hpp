@@ -10,6 +10,14 @@
 
 namespace troupe::exporting {
 
+/// Without the maths library, which a table's model would need only for this. From 2^23 on every
+/// float is whole.
+inline std::string floor_of(const std::string& x) {
+  const std::string cut = "static_cast<float>(static_cast<std::int32_t>(" + x + "))";
+  return message(x, " > -8388608.0f && ", x, " < 8388608.0f ? ", cut, " - (", cut, " > ", x,
+                 " ? 1.0f : 0.0f) : ", x);
+}
+
 /// The value of a step that has operands, which are called v0, v1 and so on.
 inline std::string expression_of(const Program::Step& step) {
   const auto operand = [&](int i) { return message('v', +step.operands[i]); };
@@ -18,6 +26,7 @@ inline std::string expression_of(const Program::Step& step) {
   const auto test = [&](const char* sign) { return message(a, sign, b, " ? 1.0f : 0.0f"); };
   // clang-format off
   switch (step.op) {
+    case Op::floor: return floor_of(a);
     case Op::sigmoid: return "1 / (1 + std::exp(-" + a + "))";
     case Op::add: return a + " + " + b;
     case Op::subtract: return a + " - " + b;
