@@ -30,7 +30,8 @@ inline Table read_table(InputFile file, ReadOptions options = {}) {
     return columns[find_column(reader.names(), name)];
   };
   for (const auto& name : options.numeric) named(name).declare(ColumnType::number);
-  if (!options.target.empty()) {
+  // Otherwise the target is looked for later, so that what is wrong with the file is said first.
+  if (options.numeric_target || options.target.find(',') != std::string::npos) {
     const std::vector<Index> targets = find_targets(reader.names(), options.target);
     for (const Index place : targets) {
       if (options.numeric_target || targets.size() > 1) columns[place].declare(ColumnType::number);
