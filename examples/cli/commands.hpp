@@ -30,6 +30,8 @@ struct Options {
   ReadOptions read;
   /// Added to the markers of missing cells, and taken from them.
   std::vector<std::string> missing, words;
+  /// Columns that `predict` carries through.
+  std::vector<std::string> copy;
   /// For `train`, no list has more than one value.
   Grid grid;
   DeviceOptions device;

@@ -48,6 +48,10 @@ std::string text_of(const Comparison& comparison) {
   std::string text =
       message("Test ", about(metric).title, metric == Metric::accuracy ? " in percent" : "", '\n',
               aligned(rows, axes.size()));
+  if (const auto test = comparison.paired_test()) {
+    text += message("\nFriedman test of all ", test->variants, " variants, paired by ", test->seeds,
+                    " seeds: p = ", test->shown_p(), ", ", test->verdict(), '\n');
+  }
   const std::vector<RankTest> contests = comparison.contests();
   if (contests.empty()) return text;
   rows = {{"among", "groups", "H", "p", "verdict"}};
@@ -56,7 +60,7 @@ std::string text_of(const Comparison& comparison) {
     rows.push_back({size.empty() ? "all" : size, message(contest.standings.size()),
                     fixed(contest.h, 2), contest.shown_p(), contest.verdict()});
   }
-  return text + "\nKruskal-Wallis test, at p < 0.05\n" + aligned(rows, 1);
+  return text + "\nKruskal-Wallis test, unpaired, at p < 0.05\n" + aligned(rows, 1);
 }
 
 /// A line for each run. Large networks go first, so the pace so far would not tell the time left.
@@ -111,7 +115,7 @@ void compare(const Options& given) {
     first = job.choice.resolved.settings;
   };
   how.on_notice = notice<std::string>;
-  if (!follows) how.store = results_file(file, TROUPE_VERSION + options.device.name);
+  if (!follows) how.store = results_file(file, options.device.name);
   report_progress(how, file);
   const Comparison comparison = troupe::compare(data, options.grid, how, device);
   if (follows) return;

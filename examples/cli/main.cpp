@@ -41,6 +41,9 @@ std::vector<CLI::Option*> add_format(CLI::App& app, TableFormat& format) {
                           {"colon", ':'}}),
           add_word<char>(app, "--decimal", format.decimal, "The decimal mark",
                          {{"point", '.'}, {"comma", ','}}),
+          add_word<DateOrder>(
+              app, "--dates", format.dates, "The order in a date such as 01/02/2024",
+              {{"day-first", DateOrder::day_first}, {"month-first", DateOrder::month_first}}),
           add_word<bool>(app, "--header", format.header, "Whether a row names the columns",
                          {{"yes", true}, {"no", false}}),
           app.add_option_function<std::string>("--skip", set_skip, "Lines to drop from the top")
@@ -118,6 +121,9 @@ void add_commands(CLI::App& app, Options& options) {
   for (auto* each : {predicting, evaluating}) {
     for (CLI::Option* option : add_format(*each, options.read.format)) option->group("Tables");
   }
+  add_list(*predicting, "--copy", options.copy,
+           "Columns to write before each prediction, such as ids", "COLUMNS")
+      ->group("Tables");
   add_text(*training, "--out", options.out,
            "Where to save the model (default: model.safetensors, numbered if that exists)");
   add_text(*training, "--checkpoint", options.checkpoint,

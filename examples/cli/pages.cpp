@@ -52,7 +52,10 @@ std::string aim_of(const Model& model) {
 void add_results(report::Page& page, const Model& model, const Results& results) {
   const TargetArray& truth = results.truth.targets;
   if (model.task() == Task::regression) {
-    report::add_regression(page, model, results, truth.quantities());
+    const Origins& origins = model.parts().output_origins;
+    if (!origins.empty())
+      page.settings.push_back({"values measured from", joined(origins, ", ", cells::number_text)});
+    report::add_regression(page, model, results, truth.quantities(origins));
   } else {
     report::add_classification(page, model, results, truth.labels());
   }
@@ -89,7 +92,8 @@ void write_training_page(const Options& options, const Trained& run, Index rows,
   report::Page page{
       "Training on " + last_name(options.data.path),
       message(last_name(path), " learned ", aim_of(model), " from ", counted(rows, "row"), ". ",
-              tested ? "It was tested on " + test_rows(options, run.settings) + '.'
+              tested ? "It was tested on " + test_rows(options, run.settings) +
+                           (run.score.held_out.empty() ? "" : ": ") + run.score.held_out + '.'
                      : "It was not tested: --test or --holdout adds its scores to this page."),
       schedule_of(options.grid, run.settings)};
   const Settings variant = variant_of(run.settings);

@@ -30,65 +30,79 @@ std::string header(const Model& model) {
   return names + '\n';
 }
 
-/// The most that a float and its comma take: -1.23456789e-38,
-constexpr Index cell_bytes = 16;
+/// The most that a number and its comma take: -1.2345678901234567e-308,
+constexpr Index cell_bytes = 25;
 
 /// Writes the shortest text that reads back as each number of a row, and a comma after each.
-char* write_cells(char* to, const Matrix& values, Index row) {
+char* write_cells(char* to, const Matrix& values, Index row, const Origins& origins = {}) {
   for (Index c = 0; c < values.cols(); ++c) {
-    to = std::to_chars(to, to + cell_bytes, values(row, c)).ptr;
+    const float value = values(row, c);
+    const bool moved = !origins.empty() && origins[c] != 0;
+    to = (moved ? std::to_chars(to, to + cell_bytes, origins[c] + value)
+                : std::to_chars(to, to + cell_bytes, value))
+             .ptr;
     *to++ = ',';
   }
   return to;
 }
 
-/// Finding the digits takes as long as a small model does, so each thread takes some rows.
-void print_rows(cpu::Team& team, const std::vector<std::string>& labels, const Matrix& predicted,
-                const Matrix& spread) {
-  const auto label = [&](Index row) {
-    if (labels.empty()) return std::string_view();
-    const float* first = &predicted(row, 0);
-    return std::string_view(labels[first_largest(first, std::ssize(labels))]);
-  };
-  std::vector<Index> starts{0};
-  for (Index row = 0; row < predicted.rows(); ++row) {
-    const Index most = std::ssize(label(row)) + cell_bytes * (predicted.cols() + spread.cols());
-    starts.push_back(starts.back() + most);
+class Printer {
+ public:
+  Printer(const Model& model, const Copied& copied, int threads)
+      : origins_(model.parts().output_origins), copied_(copied), team_(threads) {
+    for (const std::string& name : label_names(model))
+      labels_.push_back(csv::text_cell(name) + ',');
+    for (const std::string& name : copied.columns) waiting_ += csv::text_cell(name) + ',';
+    waiting_ += header(model);
   }
-  std::string room(starts.back(), '\0');
-  std::vector<std::string_view> texts(team.threads());
-  team.split({predicted.rows(), 100 * predicted.size()}, [&](cpu::Share share) {
-    char* const first = room.data() + starts[share.begin];
-    char* to = first;
-    for (Index row = share.begin; row < share.end; ++row) {
-      to = std::ranges::copy(label(row), to).out;
-      to = write_cells(write_cells(to, predicted, row), spread, row);
-      to[-1] = '\n';
-    }
-    texts[share.number] = {first, to};
-  });
-  for (const std::string_view text : texts) {
-    if (!text.empty()) print(text);
+
+  /// The header waits for the first block, so that input that fails at once prints nothing.
+  void print_header() { print(std::exchange(waiting_, {})); }
+
+  /// Finding the digits takes as long as a small model does, so each thread takes some rows.
+  void print_block(const Matrix& predicted, const Matrix& spread) {
+    print_header();
+    std::vector<std::string> texts(team_.threads());
+    const std::size_t copies = copied_.columns.size();
+    team_.split({predicted.rows(), 100 * predicted.size()}, [&](cpu::Share share) {
+      std::string text;
+      std::string numbers(cell_bytes * (predicted.cols() + spread.cols()), '\0');
+      for (Index row = share.begin; row < share.end; ++row) {
+        for (std::size_t c = 0; c < copies; ++c)
+          text += csv::text_cell(copied_.cells[row * copies + c]) + ',';
+        if (!labels_.empty())
+          text += labels_[first_largest(&predicted(row, 0), std::ssize(labels_))];
+        text.append(
+            numbers.data(),
+            write_cells(write_cells(numbers.data(), predicted, row, origins_), spread, row));
+        text.back() = '\n';
+      }
+      texts[share.number] = std::move(text);
+    });
+    for (const std::string& text : texts) print(text);
   }
-}
+
+ private:
+  const Origins& origins_;
+  const Copied& copied_;
+  cpu::Team team_;
+  std::vector<std::string> labels_;
+  std::string waiting_;
+};
 
 }  // namespace
 
 void predict(const Options& options) {
   const AnyPredictor device = open_predictor(options.device);
   const Model model = load_model(options.model);
-  std::vector<std::string> labels;
-  for (const std::string& name : label_names(model)) labels.push_back(csv::text_cell(name) + ',');
-  // The header waits for the first block, so that input that fails at once prints nothing.
-  std::string waiting = header(model);
-  cpu::Team team(options.device.threads);
+  Copied copied{options.copy};
+  const Rows rows = open_rows(model, options.data, Labels::ignored, options.read.format, &copied);
+  Printer printer(model, copied, options.device.threads);
   const auto print_block = [&](const Matrix& predicted, const Matrix& spread) {
-    print(std::exchange(waiting, {}));
-    print_rows(team, labels, predicted, spread);
+    printer.print_block(predicted, spread);
   };
-  const Rows rows = open_rows(model, options.data, Labels::ignored, options.read.format);
   std::ranges::for_each(predict_blocks(model, rows, device, print_block), notice<std::string>);
-  print(waiting);
+  printer.print_header();
 }
 
 }  // namespace troupe::cli

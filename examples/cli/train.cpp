@@ -108,24 +108,22 @@ void report_run(Report& report, const Trained& run) {
               " saved");
   report.line("training time", fixed(run.seconds, 2), " s for ", steps_in(run.history), " steps");
   if (best == nullptr || !best->validation) return;
-  const Score& score = *best->validation;
-  const bool classes = run.model.task() == Task::classification;
-  report["validation_loss"] = score.loss;
-  report[classes ? "validation_accuracy" : "validation_rmse"] =
-      classes ? score.accuracy : score.rmse;
+  report["validation_loss"] = best->validation->loss;
   const auto validated = [](const EpochReport& epoch) { return epoch.validation.has_value(); };
-  report.line("best epoch", best->epoch, " of ", std::ranges::count_if(run.history, validated),
-              " (", validation_score(score, run.model.task()), ')');
+  report.line("best epoch", best->epoch, " of ", std::ranges::count_if(run.history, validated));
 }
 
-void report_test(Report& report, const Rating& score) {
-  report[message("test_", about(score.metric).name)] = score.value;
-  if (score.metric == Metric::rmse) {
-    report.line("test RMSE", score.value, " (always the mean: ", score.baseline, ')');
-  } else {
-    report.line("test accuracy", percent(score.value),
-                " (always the commonest class: ", percent(score.baseline), ')');
-  }
+void report_score(Report& report, const Rating& score) {
+  if (score.rows.empty()) return;
+  const AboutMetric& metric = about(score.metric);
+  report[message(score.rows, '_', metric.name)] = score.value;
+  report[message(score.rows, "_baseline")] = score.baseline;
+  if (!score.held_out.empty()) report["held_out"] = score.held_out;
+  const bool classes = metric.task == Task::classification;
+  const auto show = [&](double value) { return classes ? percent(value) : message(value); };
+  report.line(message(score.rows, ' ', metric.title), show(score.value), " (always the ",
+              classes ? "commonest class" : "mean", ": ", show(score.baseline), ')',
+              score.held_out.empty() ? "" : " on ", score.held_out);
 }
 
 }  // namespace
@@ -144,10 +142,12 @@ void train(const Options& options) {
 
   Report report(options.json);
   report_run(report, run);
+  report_score(report, run.validation);
   report.expert_shares(run.results.expert_shares);
   if (run.test) {
     report.unseen_labels(run.test->unseen);
-    report_test(report, run.score);
+    report_score(report, run.score);
+    report["test_copies"] = run.score.copies.rows;
   }
   report["model"] = path;
   report.line("saved to", path);

@@ -16,7 +16,7 @@ struct Prediction {
   /// The most probable class; empty for regression.
   std::string label;
   /// That class's probability, or the regression value.
-  float value;
+  double value;
   /// The probability of each class, or the regression value.
   Eigen::RowVectorXf outputs;
 };
@@ -74,6 +74,7 @@ class Model {
       if (has_gate()) return evaluator.run_chosen(x.view(), rows, view_of(out));
       evaluator.run_all(x.view(), rows, View{}, view_of(out));
     });
+    add_origins(view_of(out));
   }
 
   template <class Device = Cpu>
@@ -82,6 +83,21 @@ class Model {
     WorkspaceOn<Device> workspace(std::move(device));
     predict(x, out, workspace);
     return out;
+  }
+
+  /// The same in doubles, which keep the digits of a target that is far from 0.
+  template <class Device = Cpu>
+  MatrixOf<double> predict_doubles(const Samples& x, Device device = Device()) const {
+    return with_origins(parts_->output_origins, without_origins().predict(x, std::move(device)));
+  }
+
+  /// The model whose outputs are measured from `parts().output_origins`, and so are sharp as
+  /// floats.
+  Model without_origins() const {
+    if (parts_->output_origins.empty()) return *this;
+    ModelParts parts = *parts_;
+    parts.output_origins.clear();
+    return Model(std::move(parts));
   }
 
   /// A table's row as the sample that `predict` and the others take.
@@ -95,9 +111,10 @@ class Model {
   /// Predicts for a table's row, such as `{{"age", 39}, {"job", "nurse"}}`.
   template <class Device = Cpu>
   Prediction predict_row(const Row& row, Device device = Device()) const {
-    const Matrix out = predict(encode(row), std::move(device));
-    const Index top = first_largest(out.data(), outputs());
-    return {task() == Task::regression ? "" : label_name(top), out(0, top), out};
+    const MatrixOf<double> out = predict_doubles(encode(row), std::move(device));
+    const Eigen::RowVectorXf rounded = out.cast<float>();
+    const Index top = task() == Task::regression ? 0 : first_largest(rounded.data(), outputs());
+    return {task() == Task::regression ? "" : label_name(top), out(0, top), rounded};
   }
 
   /// The label of each row's highest probability.
@@ -146,6 +163,16 @@ class Model {
   }
 
  private:
+  void add_origins(View values) const {
+    for (Index c = 0; const double origin : parts_->output_origins) {
+      for (Index i = 0; values && i < values.members * values.rows; ++i) {
+        float& value = values(i / values.rows, i % values.rows, c);
+        value = static_cast<float>(value + origin);
+      }
+      ++c;
+    }
+  }
+
   /// Returns the members' outputs, and writes the prediction unless its view is empty.
   template <class Device>
   std::vector<Matrix> run_members(const Samples& x, View predicted, Device device) const {
@@ -158,6 +185,7 @@ class Model {
     });
     std::vector<Matrix> each(static_cast<std::size_t>(members()), Matrix(x.rows(), outputs()));
     if (x.rows() == 0) return each;  // `all` has no memory to point into.
+    add_origins(out), add_origins(predicted);
     for (Index m = 0; m < members(); ++m) Cpu::download(out.member(m), view_of(each[m]));
     return each;
   }

@@ -9,6 +9,7 @@
 #include "troupe/layers/relu.hpp"
 #include "troupe/layers/standardise_image.hpp"
 #include "troupe/operations/affine.hpp"
+#include "troupe/operations/by_column.hpp"
 #include "troupe/operations/elementwise.hpp"
 #include "troupe/operations/images.hpp"
 #include "troupe/operations/outputs.hpp"
@@ -21,8 +22,9 @@ using Primitives = std::tuple<Affine, Convolve, PoolMaximum, PoolMean, Elementwi
                               KWinners, Standardise, Mean, Join>;
 
 /// Those, and the ones that are another name for one of them.
-using BuiltInOperations =
-    decltype(std::tuple_cat(Primitives{}, std::tuple<Relu, Rescale, StandardiseImage>{}));
+using BuiltInOperations = decltype(std::tuple_cat(
+    Primitives{}, std::tuple<Relu, Rescale, StandardiseImage, ByColumn<Clamp>, ByColumn<Scale>,
+                             ByColumn<Bend>, ByColumn<Ramp>>{}));
 
 /// Calls `visit` with the primitive that an operation is. Returns false if it is none.
 template <class Visit>

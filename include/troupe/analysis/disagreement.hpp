@@ -59,7 +59,7 @@ Matrix disagreement(const Model& model, const Samples& x, Device device = Device
     fail("disagreement", "the members are not averaged; expected several under Independent or ",
          "Average");
   }
-  return disagreement(model.task(), model.member_outputs(x, std::move(device)));
+  return disagreement(model.task(), model.without_origins().member_outputs(x, std::move(device)));
 }
 
 }  // namespace troupe

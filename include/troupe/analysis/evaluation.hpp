@@ -122,7 +122,7 @@ inline Evaluation evaluation_of(const Model& model, const Results& results) {
                  .expert_shares = results.expert_shares,
                  .notices = notices_of(results.truth, model.labels())};
   if (model.task() == Task::regression) {
-    const Matrix truth = results.truth.targets.quantities();
+    const Matrix truth = results.truth.targets.quantities(model.parts().output_origins);
     const RegressionMetrics scores = regression_metrics(results.predicted, truth);
     all.model = Metrics::of(scores.model);
     all.baseline = Metrics::of(scores.baseline);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "troupe/analysis/disagreement.hpp"
+#include "troupe/analysis/outliers.hpp"
 #include "troupe/analysis/outputs.hpp"
 #include "troupe/analysis/rows.hpp"
 
@@ -31,7 +32,7 @@ struct AnyPredictor {
   }
 };
 
-/// A model's results on all the rows.
+/// A model's results on all the rows. Values are measured from its `output_origins`.
 struct Results : report::Outputs {
   Truth truth;
 };
@@ -46,12 +47,22 @@ void append_rows(RowMajor& all, const RowMajor& block) {
   all.bottomRows(block.rows()) = block;
 }
 
-inline Results results_of(const Model& model, const Rows& rows, const AnyPredictor& device,
+/// Visits the rows for a model, and adds a notice of values beyond its training rows.
+inline Truth for_each_block(const Model& model, const Rows& rows,
+                            const std::function<void(SampleView)>& visit) {
+  Outliers outliers(model.parts());
+  Truth truth = for_each_block(rows, [&](SampleView x) { visit(x), outliers.add(x); });
+  outliers.add_notice(truth.notices);
+  return matched_to(model.parts(), std::move(truth));
+}
+
+inline Results results_of(const Model& whole, const Rows& rows, const AnyPredictor& device,
                           Keep keep = Keep::predictions) {
+  const Model model = whole.without_origins();
   Results results;
   if (keep != Keep::predictions) results.members.resize(model.members());
   std::vector<int> experts;
-  results.truth = for_each_block(rows, [&](SampleView x) {
+  results.truth = for_each_block(model, rows, [&](SampleView x) {
     if (keep == Keep::predictions) {
       append_rows(results.predicted, device.predict(model, x));
     } else {
@@ -72,23 +83,25 @@ inline Results results_of(const Model& model, const Rows& rows, const AnyPredict
 }
 
 /// Hands `visit` each block's predictions and, if the members can disagree, their spread. It works
-/// in constant memory, and returns the notices.
+/// in constant memory, and returns the notices. Values are measured from the `output_origins`.
 inline std::vector<std::string> predict_blocks(
-    const Model& model, const Rows& rows, const AnyPredictor& device,
+    const Model& whole, const Rows& rows, const AnyPredictor& device,
     const std::function<void(const Matrix& predicted, const Matrix& spread)>& visit) {
+  const Model model = whole.without_origins();
   const auto block = [&](SampleView x) {
     if (!members_can_disagree(model)) return visit(device.predict(model, x), {});
     auto [predicted, members] = device.predict_with_members(model, x);
     visit(predicted, disagreement(model.task(), std::move(members)));
   };
-  return for_each_block(rows, block).notices;
+  return for_each_block(model, rows, block).notices;
 }
 
 /// A row of predictions for each row of a table.
 template <class Device = Cpu>
-Matrix predict(const Model& model, const Table& table, Device device = Device()) {
-  return results_of(model, rows_of(table, model.parts(), Labels::ignored), std::move(device))
-      .predicted;
+MatrixOf<double> predict(const Model& model, const Table& table, Device device = Device()) {
+  const Rows rows = rows_of(table, model.parts(), Labels::ignored);
+  return with_origins(model.parts().output_origins,
+                      results_of(model, rows, std::move(device)).predicted);
 }
 
 }  // namespace troupe

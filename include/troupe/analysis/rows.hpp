@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <numeric>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -48,13 +48,35 @@ inline Rows rows_of(const Dataset& data) {
   return [data](const auto& visit) {
     const Index block = block_rows(data.features());
     for (Index first = 0; first < data.size(); first += block) {
-      Matrix x(std::min(block, data.size() - first), data.features());
-      cpu::gather(data.inputs().view(), std::span(data.rows()).subspan(first, x.rows()), 1,
-                  view_of(x));
-      visit({.floats = view_of(x)});
+      const auto rows = std::span(data.rows()).subspan(first, std::min(block, data.size() - first));
+      const SampleView all = data.inputs().view();
+      Rounded x(Matrix(std::ssize(rows), all.cols()));
+      cpu::gather(all, rows, 1, view_of(x.floats));
+      x.doubles.resize(all.doubles ? std::ssize(rows) : 0, all.cols());
+      for (Index r = 0; r < x.doubles.rows(); ++r)
+        std::copy_n(all.doubles.row(0, rows[r]), all.cols(), &x.doubles(r, 0));
+      visit(samples_of(x));
     }
-    return Truth{{"the rows", targets_of(data)}};
+    Truth truth{{"the rows", targets_of(data)}};
+    truth.targets.names = data.label_names();
+    return truth;
   };
+}
+
+/// Gives labels that are words the numbers that a model has for them.
+inline Truth matched_to(const ModelParts& model, Truth truth) {
+  TargetArray& targets = truth.targets;
+  if (model.table || model.labels.empty() || targets.values.cols() != 1 ||
+      targets.names == model.label_names)
+    return truth;
+  LabelMatcher matcher(model.labels, model.label_names, {.missing = {}});
+  for (double& value : targets.values.reshaped()) {
+    value = matcher(targets.names.empty() ? cells::number_text(value)
+                                          : targets.names.at(static_cast<std::size_t>(value)));
+  }
+  targets.names = model.label_names;
+  truth.unseen_names = matcher.unseen();
+  return truth;
 }
 
 /// The targets of some of a table's rows. It drops the rows that lack one.
@@ -76,8 +98,10 @@ inline Truth truth_in(const Table& table, const ModelParts& model, std::vector<i
   double* next = truth.targets.values.data();
   for (const int row : rows) {
     for (const Column* column : columns) {
-      const std::string key = model.task == Task::regression ? "" : key_in(*column, row);
-      *next++ = key.empty() ? column->values[row] : matcher(key, key);
+      *next++ =
+          model.task == Task::regression
+              ? column->values[row]
+              : matcher(column->text(row), column->words.empty() ? '.' : column->notation.decimal);
     }
   }
   truth.unseen_names = matcher.unseen();
@@ -88,10 +112,8 @@ inline Truth truth_in(const Table& table, const ModelParts& model, std::vector<i
 inline Rows rows_of(const Table& table, const ModelParts& model, Labels labels = Labels::needed,
                     std::vector<int> rows = {}) {
   if (!model.table) fail("predict", "this model was not trained on a table");
-  if (rows.empty()) {
-    rows.resize(static_cast<std::size_t>(table.rows));
-    std::iota(rows.begin(), rows.end(), 0);
-  }
+  if (rows.empty()) rows = row_numbers(table.rows);
+  expect_read_alike(table, *model.table);
   Truth truth = labels == Labels::needed ? truth_in(table, model, rows) : Truth{};
   return [&table, encoding = *model.table, rows = std::move(rows),
           truth](const auto& visit) -> Truth {

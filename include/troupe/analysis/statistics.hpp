@@ -47,6 +47,14 @@ inline double chi_squared_tail(double x, Index freedom) {
   return std::min(tail, 1.0);
 }
 
+inline constexpr double no_statistic = std::numeric_limits<double>::quiet_NaN();
+
+/// A value's rank less the mean rank. Equal values share theirs.
+inline double centred_rank(const std::vector<double>& sorted, double value) {
+  const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), value);
+  return static_cast<double>((first - sorted.begin()) - (sorted.end() - last)) / 2;
+}
+
 struct KruskalWallis {
   double h = 0;
   double p = 0;
@@ -72,17 +80,44 @@ inline KruskalWallis kruskal_wallis(const std::vector<std::vector<double>>& grou
   for (const auto& group : groups) {
     double sum = 0;
     for (const double value : group) {
-      const auto [first, last] = std::equal_range(all.begin(), all.end(), value);
-      const double rank = static_cast<double>((first - all.begin()) - (all.end() - last)) / 2;
+      const double rank = centred_rank(all, value);
       sum += rank;
       total += rank * rank;
     }
     between += sum * sum / static_cast<double>(group.size());
   }
-  constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
-  if (total == 0) return {undefined, undefined};
+  if (total == 0) return {no_statistic, no_statistic};
   const double h = (count - 1) * between / total;
   return {h, chi_squared_tail(h, std::ssize(groups) - 1)};
+}
+
+struct Friedman {
+  double q = 0;
+  double p = 0;
+};
+
+/// Tests whether variants differ, by their ranks within each block, such as a seed's scores. It is
+/// corrected for ties, and `p` is the chi-squared approximation. If all tie, both are NaN.
+inline Friedman friedman(const std::vector<std::vector<double>>& blocks) {
+  expect_size("friedman", "the number of blocks", std::ssize(blocks));
+  std::vector<double> sums(blocks[0].size());
+  expect(sums.size() >= 2, "friedman", "the number of variants", sums.size(), "at least 2");
+  double total = 0;
+  for (const std::vector<double>& block : blocks) {
+    expect(block.size() == sums.size(), "friedman", "a block's size", block.size(),
+           "that of the first");
+    std::vector<double> sorted = block;
+    std::ranges::sort(sorted);
+    for (std::size_t i = 0; i < block.size(); ++i) {
+      const double rank = centred_rank(sorted, block[i]);
+      sums[i] += rank;
+      total += rank * rank;
+    }
+  }
+  if (total == 0) return {no_statistic, no_statistic};
+  const double q = static_cast<double>(sums.size() - 1) *
+                   std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / total;
+  return {q, chi_squared_tail(q, std::ssize(sums) - 1)};
 }
 
 }  // namespace troupe

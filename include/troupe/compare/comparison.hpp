@@ -3,6 +3,8 @@
 // The results of a grid of runs, as plain values.
 
 #include <iomanip>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -56,19 +58,31 @@ struct Standing {
   double train_seconds;
 };
 
-/// Whether some variants' scores differ.
-struct RankTest : KruskalWallis {
+/// What a test's p says.
+template <class Test>
+struct Judged : Test {
+  bool significant() const { return this->p < 0.05; }
+  std::string shown_p() const {
+    return std::isnan(this->p) ? "-" : message(std::setprecision(3), this->p);
+  }
+  std::string verdict() const {
+    if (std::isnan(this->p)) return "all results are equal";
+    return significant() ? "some differ" : "no clear difference";
+  }
+};
+
+/// Whether some variants' scores differ, as if each run had a seed of its own.
+struct RankTest : Judged<KruskalWallis> {
   /// The members and width that they share, if they do.
   Settings size;
   /// Their places in `Comparison::standings`.
   std::vector<std::size_t> standings;
+};
 
-  bool significant() const { return p < 0.05; }
-  std::string shown_p() const { return std::isnan(p) ? "-" : message(std::setprecision(3), p); }
-  std::string verdict() const {
-    if (std::isnan(p)) return "all results are equal";
-    return significant() ? "some differ" : "no clear difference";
-  }
+/// Whether any variants differ, seed by seed.
+struct PairedTest : Judged<Friedman> {
+  Index variants;
+  Index seeds;
 };
 
 struct Comparison {
@@ -115,7 +129,26 @@ struct Comparison {
     return all;
   }
 
-  /// A test among the variants of each member count and width, or, if no two share them, one test
+  /// Among all variants, on the seeds that gave each a result. It needs two of either.
+  std::optional<PairedTest> paired_test() const {
+    const std::vector<Standing> all = standings();
+    std::map<Facts, std::size_t> places;
+    for (const Standing& standing : all) places.emplace(texts_of(standing.variant), places.size());
+    std::map<std::uint64_t, std::map<std::size_t, double>> by_seed;
+    for (const auto& [variant, seed, outcome] : runs) {
+      if (outcome.failure.empty()) by_seed[seed][places[texts_of(variant)]] = outcome.score;
+    }
+    std::vector<std::vector<double>> blocks;
+    for (const auto& [seed, scores] : by_seed) {
+      if (scores.size() < all.size()) continue;
+      blocks.emplace_back();
+      for (const auto& [place, score] : scores) blocks.back().push_back(score);
+    }
+    if (all.size() < 2 || blocks.size() < 2) return {};
+    return PairedTest{{friedman(blocks)}, std::ssize(all), std::ssize(blocks)};
+  }
+
+  /// A test among the variants of each member count and width and, if that leaves one out, another
   /// among all. There is none with a single seed.
   std::vector<RankTest> contests() const {
     const std::vector<Standing> all = standings();
@@ -132,8 +165,8 @@ struct Comparison {
       contest->standings.push_back(i);
       open.standings.push_back(i);
     }
-    if (found.size() == all.size()) found = {open};
-    std::erase_if(found, [](const RankTest& contest) { return contest.standings.size() < 2; });
+    const auto alone = [](const RankTest& contest) { return contest.standings.size() < 2; };
+    if (std::erase_if(found, alone) > 0 && !alone(open)) found.push_back(open);
     for (RankTest& contest : found) {
       std::vector<std::vector<double>> groups;
       for (const std::size_t i : contest.standings) groups.push_back(all[i].scores);

@@ -28,7 +28,7 @@ inline Json json_of(const Run& run, Metric metric) {
   return object;
 }
 
-/// `runs`, their `summary` for each variant, and the `kruskal_wallis` tests. NaN becomes null.
+/// `runs`, their `summary` for each variant, and the tests. NaN becomes null.
 inline Json json_of(const Comparison& comparison) {
   Json all{{"runs", Json::array()}, {"summary", Json::array()}, {"kruskal_wallis", Json::array()}};
   for (const Run& run : comparison.runs) all["runs"].push_back(json_of(run, comparison.measure()));
@@ -42,6 +42,10 @@ inline Json json_of(const Comparison& comparison) {
                  {"min", min},
                  {"max", max},
                  {"std", deviation}});
+  }
+  if (const auto test = comparison.paired_test()) {
+    all["friedman"] = {
+        {"groups", test->variants}, {"seeds", test->seeds}, {"q", test->q}, {"p", test->p}};
   }
   for (const RankTest& contest : comparison.contests()) {
     Json& test = all["kruskal_wallis"].emplace_back(Json{{"members", nullptr}});

@@ -3,6 +3,7 @@
 // Comparisons in which each run is a whole job of `train`.
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -40,6 +41,7 @@ class DataMark {
     add(message(x.rows(), ' ', x.cols(), ' ', describe(data.inputs().image()), ' ',
                 exactly(data.inputs().scale())));
     add(x);
+    add(x.doubles.data, x.doubles.size());
     const MatrixOf<double> targets = targets_of(data);
     add(targets.data(), targets.size());
     add(data.targets().data(), data.targets().size());
@@ -52,9 +54,9 @@ class DataMark {
     add(message(table.rows, ' ', table.spelling.exact, ' ',
                 formatting::joined(table.spelling.missing, ",")));
     for (const Column& column : table.columns) {
-      add(message(column.name, ' ', static_cast<int>(column.type), column.declared,
+      add(message(column.name, ' ', static_cast<int>(column.type), column.declared, column.ignored,
                   column.unusable));
-      for (const Word& word : column.words) add(word.key);
+      for (const Word& word : column.words) add(word.text);
       for (Index row = 0; row < column.values.size(); ++row)
         add(std::array{column.values[row]}.data(), 1);
     }
@@ -105,7 +107,8 @@ inline Comparison jobs(const TrainingData& data, const Grid& given, CompareOptio
       mark.add(truth.targets.values.data(), truth.targets.values.size());
     task = first.training.task();
     note(first.notices);
-    note(notices_of(truth, first.outline.labels));
+    if (trials[0].given.holdout) note({"Each run is scored on " + held_out_in(first) + '.'});
+    note(notices_of(matched_to(first.outline, truth), first.outline.labels));
     if (options.on_data && options.ranks.leads()) options.on_data(first);
   }
   if (options.on_notice && options.ranks.leads()) std::ranges::for_each(notices, options.on_notice);
@@ -113,6 +116,7 @@ inline Comparison jobs(const TrainingData& data, const Grid& given, CompareOptio
   options.ranks.expect_same("compare", "data", mark.text());
   if (!device.with_threads) options.threads = 1;
 
+  std::atomic<Index> copies = 0;
   const auto attempt = [&](const Trial& trial, int threads) {
     return unless_it_fails([&] {
       const Prepared job = prepare(data, choose(data, trial.given));
@@ -120,10 +124,15 @@ inline Comparison jobs(const TrainingData& data, const Grid& given, CompareOptio
         fail("compare", "this run is of another task than the first");
       Trained run = run_job(job, job.test(), {.on_step = trial.recipe.options.on_step},
                             device.with_threads ? device.with_threads(threads) : device);
+      if (run.score.copies.rows > 0) copies = std::max(copies.load(), run.score.copies.rows);
       return outcome_of(run.model, run.test.value(), run.seconds, std::move(run.history));
     });
   };
   Comparison comparison = run_all(trials, task, attempt, options, mark.text());
+  if (copies > 0) {
+    notices.push_back(message("test rows that are copies of training rows: ", copies.load()));
+    if (options.on_notice && options.ranks.leads()) options.on_notice(notices.back());
+  }
   comparison.notices = std::move(notices);
   return comparison;
 }

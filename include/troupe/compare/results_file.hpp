@@ -29,6 +29,21 @@ inline std::uint64_t hash_of(const Problem& problem) {
   return fingerprint(bytes_of(problem.test_inputs), mark);
 }
 
+/// Tells this program from one that was built from other sources.
+inline std::uint64_t build_mark() {
+  static const std::uint64_t mark = [] {
+    std::ifstream program("/proc/self/exe", std::ios::binary);
+    if (!program) return fingerprint(__DATE__ __TIME__);
+    Checksum sum;
+    for (std::string piece(1 << 16, '\0');
+         program.read(piece.data(), std::ssize(piece)).gcount() > 0;) {
+      sum.add(std::string_view(piece).substr(0, program.gcount()));
+    }
+    return fingerprint(sum.text());
+  }();
+  return mark;
+}
+
 /// With every metric, so that any of them can be compared later.
 inline Json store(const Run& run) {
   Json line = json_of(run, Metric::accuracy);
@@ -91,7 +106,7 @@ inline void append(const std::filesystem::path& path, const Json& line) {
 }  // namespace results
 
 /// Keeps results in a file, which it creates if need be. A result is used again only for the same
-/// data, settings and `context`, which is for whatever else matters, such as your own schedule.
+/// data, settings, build of the program and `context`, which is for whatever else matters.
 /// /dev/null keeps nothing.
 inline ResultStore results_file(const std::filesystem::path& path, std::string_view context = "") {
   if (path == "/dev/null") return {};
@@ -101,7 +116,8 @@ inline ResultStore results_file(const std::filesystem::path& path, std::string_v
     write_atomically(path, results::first_line);
   }
   const auto lines = std::make_shared<const std::map<std::string, Json>>(results::read(path));
-  const auto short_key = [mark = fingerprint(context)](const std::string& key) {
+  const auto short_key = [mark =
+                              fingerprint(context, results::build_mark())](const std::string& key) {
     return message(std::hex, fingerprint(key, mark));
   };
   const auto find = [=, name = path.string()](const std::string& key) -> std::optional<Outcome> {

@@ -18,6 +18,18 @@ constexpr const char* name_of(Task task) {
 struct SampleView {
   ConstView floats{};
   BasicView<const unsigned char> bytes{};
+  /// What `floats` were rounded from, if that may have blurred them.
+  BasicView<const double> doubles{};
+
+  SampleView middle_rows(Index first, Index count) const {
+    const auto some = [&](auto all) { return all ? all.middle_rows(first, count) : all; };
+    return {some(floats), some(bytes), some(doubles)};
+  }
+
+  double operator()(Index row, Index col) const {
+    if (doubles) return doubles(0, row, col);
+    return floats ? floats(0, row, col) : static_cast<float>(bytes(0, row, col));
+  }
 
   Index rows() const { return floats.rows + bytes.rows; }
   Index cols() const { return floats.cols + bytes.cols; }

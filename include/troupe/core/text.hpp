@@ -70,4 +70,12 @@ inline std::optional<int> take_character(std::string_view& text) {
   return code;
 }
 
+/// Whether text is UTF-8 as RFC 3629 has it.
+inline bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    if (!take_character(text)) return false;
+  }
+  return true;
+}
+
 }  // namespace troupe::formatting

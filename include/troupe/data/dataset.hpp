@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <limits>
 #include <memory>
 #include <numeric>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -15,27 +17,36 @@
 
 namespace troupe {
 
+inline std::vector<int> row_numbers(Index count) {
+  std::vector<int> rows(static_cast<std::size_t>(count));
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
 /// Bytes, such as pixels, that training multiplies by `scale` as it reads them. The model does the
 /// same, so it takes the raw values.
 struct Pixels {
   ByteMatrix values;
-  float scale = 1.0F / 255;
+  float scale = byte_scale;
 };
 
 /// The inputs of a data set, which owns them. Move a matrix in to save the copy.
 class Inputs {
  public:
-  Inputs(Matrix&& x) : floats_(std::move(x)) {}  // NOLINT(google-explicit-constructor)
-  Inputs(Pixels x) : pixels_(std::move(x)) {     // NOLINT(google-explicit-constructor)
+  Inputs(Matrix&& x) : numbers_(std::move(x)) {}  // NOLINT(google-explicit-constructor)
+  Inputs(Pixels x) : pixels_(std::move(x)) {      // NOLINT(google-explicit-constructor)
     expect_positive("Pixels", "scale", pixels_.scale);
   }
   template <class Derived>
   Inputs(const Eigen::DenseBase<Derived>& x)  // NOLINT(google-explicit-constructor)
-      : floats_(x.derived().matrix().template cast<float>()) {}
+      : numbers_(Rounded::of(x)) {}
+  Inputs(MatrixOf<double>&& x) : numbers_(std::move(x)) {}  // NOLINT(google-explicit-constructor)
   template <RowList Rows>
-  Inputs(const Rows& rows) : floats_(matrix_of(rows)) {}  // NOLINT(google-explicit-constructor)
+  Inputs(const Rows& rows) : numbers_(matrix_of(rows)) {}  // NOLINT(google-explicit-constructor)
 
-  SampleView view() const { return {view_of(floats_), view_of(pixels_.values)}; }
+  SampleView view() const {
+    return {view_of(numbers_.floats), view_of(pixels_.values), view_of(numbers_.doubles)};
+  }
   float scale() const { return pixels_.scale; }
   /// False unless the samples are images.
   ImageShape image() const { return image_; }
@@ -44,7 +55,7 @@ class Inputs {
   friend Inputs images(Inputs x, ImageShape shape);
 
   ImageShape image_;
-  Matrix floats_;
+  Rounded numbers_;
   Pixels pixels_{{}, 1};
 };
 
@@ -55,13 +66,25 @@ inline Inputs images(Inputs x, ImageShape shape) {
   return x;
 }
 
+/// How a set's rows may be split. Its lists are by row of the inputs.
+struct SplitPlan {
+  /// Rows that name the same row here stay on one side.
+  std::vector<int> groups;
+  /// If there are any, the latest rows are held out.
+  std::vector<double> times{};
+  /// Which rows that holds out, for people.
+  std::string held_out = "random rows";
+};
+
 /// Samples with their targets. It never changes, so copies and subsets share the values.
 class Dataset {
  public:
   Task task() const { return store_->labels.empty() ? Task::regression : Task::classification; }
   const Inputs& inputs() const { return store_->inputs; }
-  /// The regression targets, or each class's probability. Empty for plain labels.
+  /// The regression targets less their origins, or each class's probability. Empty for plain
+  /// labels.
   const Matrix& targets() const { return store_->targets; }
+  const Origins& target_origins() const { return store_->target_origins; }
   /// Each row's place in `labels`: that of its label, or of its most probable one.
   const std::vector<int>& classes() const { return store_->classes; }
   /// The distinct labels, in ascending order.
@@ -120,6 +143,30 @@ class Dataset {
     return result;
   }
 
+  /// Null unless it was given one. `split` then only keeps copies together.
+  const SplitPlan* split_plan() const { return split_plan_.get(); }
+
+  Dataset with_split_plan(SplitPlan plan) const {
+    const auto is_row = [&](int row) { return row >= 0 && row < all_rows(); };
+    if (std::ssize(plan.groups) != all_rows() || !std::ranges::all_of(plan.groups, is_row) ||
+        (!plan.times.empty() && plan.times.size() != plan.groups.size())) {
+      fail("Dataset::with_split_plan", "expected a row's number, and a time or none, for each of ",
+           all_rows(), " rows");
+    }
+    Dataset result = *this;
+    result.split_plan_ = std::make_shared<const SplitPlan>(std::move(plan));
+    return result;
+  }
+
+  /// The text of each of `labels`, or empty if they are just numbers. A model keeps them.
+  const std::vector<std::string>& label_names() const { return label_names_; }
+
+  Dataset with_label_names(std::vector<std::string> names) const {
+    Dataset result = *this;
+    result.label_names_ = std::move(names);
+    return result;
+  }
+
   /// What a network gets.
   Shape network_input() const {
     return shape_after(input_layers_, {1, features(), inputs().image()});
@@ -127,10 +174,11 @@ class Dataset {
 
   /// The same rows, targets and weights with other inputs, such as a transformed copy.
   Dataset with_inputs(Inputs x) const {
-    Dataset result("Dataset::with_inputs", {std::move(x), targets(), classes(), labels()});
-    result.weights_ = weights_;
-    result.member_weights_ = member_weights_;
-    result.rows_ = rows_;
+    Dataset result = *this;
+    result.store_ = Dataset("Dataset::with_inputs",
+                            {std::move(x), targets(), classes(), labels(), target_origins()})
+                        .store_;
+    result.input_layers_.clear();
     return result;
   }
 
@@ -143,13 +191,14 @@ class Dataset {
  private:
   friend Dataset classification(Inputs x, const Eigen::VectorXi& y);
   friend Dataset soft_classification(Inputs x, Matrix probabilities);
-  friend Dataset regression(Inputs x, Matrix targets);
+  friend Dataset regression(Inputs x, Matrix targets, Origins origins);
 
   struct Store {
     Inputs inputs;
     Matrix targets;
     std::vector<int> classes;
     std::vector<int> labels;
+    Origins target_origins{};
   };
 
   Index all_rows() const { return inputs().view().rows(); }
@@ -181,13 +230,14 @@ class Dataset {
       if (targets().size() > 0)
         expect_finite_row(operation, "the targets", view_of(targets()), row);
     }
-    rows_.resize(static_cast<std::size_t>(x.rows()));
-    std::iota(rows_.begin(), rows_.end(), 0);
+    rows_ = row_numbers(x.rows());
   }
 
   std::shared_ptr<const Store> store_;
   std::shared_ptr<const Eigen::VectorXf> weights_;
   std::shared_ptr<const Matrix> member_weights_;
+  std::shared_ptr<const SplitPlan> split_plan_;
+  std::vector<std::string> label_names_;
   Operations input_layers_;
   std::vector<int> rows_;
 };
@@ -244,15 +294,29 @@ inline Dataset soft_classification(Inputs x, Matrix probabilities) {
   return {name, {std::move(x), std::move(probabilities), std::move(classes), std::move(labels)}};
 }
 
+inline Dataset regression(Inputs x, Matrix targets, Origins origins) {
+  return {"regression", {std::move(x), std::move(targets), {}, {}, std::move(origins)}};
+}
+
 /// `targets` has a column for each output, in any units: training scales them.
 inline Dataset regression(Inputs x, Matrix targets) {
-  return {"regression", {std::move(x), std::move(targets), {}, {}}};
+  return regression(std::move(x), std::move(targets), {});
+}
+
+/// Doubles keep their precision, however far they are from 0.
+template <class Derived>
+requires std::same_as < Rounded::Holder<typename Derived::Scalar>,
+double > Dataset regression(Inputs x, const Eigen::DenseBase<Derived>& targets) {
+  const MatrixOf<double> values = targets.derived().matrix().template cast<double>();
+  Origins origins = origins_of(view_of(values), row_numbers(values.rows()));
+  Matrix measured = measured_from(origins, values);
+  return regression(std::move(x), std::move(measured), std::move(origins));
 }
 
 /// One target for each row.
 template <NumberList List>
 Dataset regression(Inputs x, const List& targets) {
-  return regression(std::move(x), as_rows(targets, 1).template cast<float>());
+  return regression(std::move(x), as_rows(targets, 1).template cast<double>());
 }
 
 template <RowList Rows>

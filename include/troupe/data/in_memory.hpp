@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "troupe/core/error.hpp"
-#include "troupe/core/matrix.hpp"
+#include "troupe/data/origins.hpp"
 
 namespace troupe {
 
@@ -41,14 +41,15 @@ auto as_rows(const List& values, Index cols) {
 }
 
 template <RowList Rows>
-Matrix matrix_of(const Rows& rows) {
-  Matrix matrix(std::ssize(rows), std::empty(rows) ? 0 : std::ssize(*std::data(rows)));
+auto matrix_of(const Rows& rows) {
+  using Number = Rounded::Holder<std::remove_cvref_t<decltype(*std::data(*std::data(rows)))>>;
+  MatrixOf<Number> matrix(std::ssize(rows), std::empty(rows) ? 0 : std::ssize(*std::data(rows)));
   for (Index r = 0; const auto& row : rows) {
     if (std::ssize(row) != matrix.cols()) {
       fail("rows", "row ", r, " has ", std::size(row), " numbers (counting from 0); expected ",
            matrix.cols(), ", as the first has");
     }
-    matrix.row(r++) = as_rows(std::data(row), 1, matrix.cols()).template cast<float>();
+    matrix.row(r++) = as_rows(std::data(row), 1, matrix.cols()).template cast<Number>();
   }
   return matrix;
 }

@@ -12,6 +12,13 @@
 
 namespace troupe {
 
+/// What takes a byte to a value from 0 to 1.
+inline constexpr float byte_scale = 1.0F / 255;
+
+inline SampleView samples_of(const Rounded& x) {
+  return {.floats = view_of(x.floats), .doubles = view_of(x.doubles)};
+}
+
 /// Input rows as a function takes them: any Eigen matrix or expression, a sample a row. Row-major
 /// floats and bytes are read where they lie; anything else is converted first.
 class Samples {
@@ -29,8 +36,8 @@ class Samples {
     } else if constexpr (direct && std::same_as<Scalar, unsigned char>) {
       view_.bytes = view_of(x.derived());
     } else {
-      converted_ = x.derived().matrix().template cast<float>();
-      view_.floats = view_of(converted_);
+      converted_ = Rounded::of(x);
+      view_ = samples_of(converted_);
     }
   }
 
@@ -41,7 +48,7 @@ class Samples {
 
   template <RowList Rows>
   Samples(const Rows& rows)  // NOLINT(google-explicit-constructor)
-      : converted_(matrix_of(rows)), view_{.floats = view_of(converted_)} {}
+      : converted_(matrix_of(rows)), view_(samples_of(converted_)) {}
 
   Samples(const Samples&) = delete;
   Samples& operator=(const Samples&) = delete;
@@ -51,7 +58,7 @@ class Samples {
   Index cols() const { return view_.cols(); }
 
  private:
-  Matrix converted_;
+  Rounded converted_;
   SampleView view_;
 };
 

@@ -3,8 +3,10 @@
 #include <cmath>
 #include <limits>
 #include <string>
+#include <vector>
 
 #include "troupe/data/dataset.hpp"
+#include "troupe/data/task_rules.hpp"
 
 namespace troupe {
 
@@ -14,6 +16,12 @@ struct TargetArray {
   MatrixOf<double> values;
   /// What the file's type suggests: integers are classes, and floats are quantities.
   Task task = Task::classification;
+  /// If the labels are words, the text of 0, 1 and so on.
+  std::vector<std::string> names{};
+
+  ValueCounts counts() const {
+    return count_values({values.data(), values.data() + values.size()}, values.size());
+  }
 
   /// Throws unless there is one whole number in each row, or else the probability of each class.
   Eigen::VectorXi labels() const {
@@ -33,8 +41,9 @@ struct TargetArray {
   }
 
   /// Throws unless all are finite.
-  Matrix quantities() const {
-    Matrix result = values.cast<float>();
+  Matrix quantities(const Origins& origins = {}) const {
+    if (!names.empty()) fail(name, "holds words; expected numbers for regression");
+    Matrix result = measured_from(origins, values);
     for (Index row = 0; row < result.rows(); ++row) {
       expect_finite_row(name, "the targets", view_of(result), row);
     }
@@ -53,6 +62,7 @@ inline MatrixOf<double> targets_of(const Dataset& data) {
       targets.row(i++) = data.targets().row(row).cast<double>();
     }
   }
+  for (Index c = 0; const double origin : data.target_origins()) targets.col(c++).array() += origin;
   return targets;
 }
 

@@ -56,17 +56,24 @@ inline std::vector<double> missing_numbers(const Spelling& spelling) {
   return numbers;
 }
 
+inline bool any_case(const ColumnEncoding& column, const Spelling& spelling) {
+  return !spelling.exact && !column.exact;
+}
+
 /// The usual ways to write a column's words and its missing cells, each with its code.
-/// They have no outer spaces, and are in lower case unless the spelling is exact. An export looks
+/// They have no outer spaces, and are in lower case if `any_case`. An export looks
 /// cells up here, and so needs no parser for numbers.
 inline std::map<std::string, Index> spellings(const ColumnEncoding& column,
                                               const Spelling& spelling) {
   constexpr std::size_t longest_code = 10;
   std::map<std::string, Index> codes;
   const auto offer = [&](std::string text) {
-    if (!spelling.exact) std::ranges::transform(text, text.begin(), cells::lower);
-    if (const Index code = column.code(spelling.key(text))) codes.emplace(cells::trim(text), code);
+    if (any_case(column, spelling)) std::ranges::transform(text, text.begin(), cells::lower);
+    if (const Index code = column.code(key_in(text, column, spelling, '.')))
+      codes.emplace(cells::trim(text), code);
   };
+  offer("");
+  for (const std::string_view word : cells::truth_words) offer(std::string(word));
   for (const auto* words : {&column.keys, &spelling.missing}) {
     for (std::string word : *words) {
       for (const char* ending : {"", ".", ".0"}) offer(word + ending);

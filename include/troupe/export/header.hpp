@@ -16,14 +16,21 @@ namespace exporting {
 /// `Scratch`, and the `predict` that takes an array.
 inline std::string array_interface(HeaderDetail& detail, const Model& model) {
   const ModelParts& parts = model.parts();
-  const bool scaled = parts.input_scale != 1;
+  const bool moved = !parts.input_origins.empty();
+  const bool scaled = parts.input_scale != 1 || moved;
   const char* sample = scaled ? "scratch.input" : "input";
+  const auto origins = [&](const Origins& all) {
+    return detail.define("double", "origins", "[]",
+                         braced(all, [](double origin) { return literal(origin); }));
+  };
   HeaderFlow flow(detail);
-  flow.line("if (!detail::all_finite(input, input_count)) return false;");
   if (scaled) {
-    flow.line("for (int i = 0; i < input_count; ++i) scratch.input[i] = input[i] * ",
-              literal(parts.input_scale), ';');
+    flow.line("for (int i = 0; i < input_count; ++i) scratch.input[i] = ",
+              moved ? "static_cast<float>(input[i] - " + origins(parts.input_origins) + "[i])"
+                    : "input[i] * " + literal(parts.input_scale),
+              ';');
   }
+  flow.line("if (!detail::all_finite(", sample, ", input_count)) return false;");
   const auto input =
       flow.through("The network's inputs", "inputs", parts.inputs, {sample, {1, parts.features}});
   if (model.has_gate()) {
@@ -35,20 +42,29 @@ inline std::string array_interface(HeaderDetail& detail, const Model& model) {
                              model.has_gate() ? Running::one_expert : Running::all_members);
   values = flow.through("Their combination", "head", parts.head, values);
   values = flow.through("The target's units", "units", parts.units, values);
-  flow.line("detail::copy(", values.name, ", output_count, output);");
-  return message(R"(
+  if (parts.output_origins.empty()) {
+    flow.line("detail::copy(", values.name, ", output_count, output);");
+  } else {
+    flow.line("for (int i = 0; i < output_count; ++i) output[i] = static_cast<double>((",
+              values.name, ")[i]) + ", origins(parts.output_origins), "[i];");
+  }
+  return message(
+      "\n// They are doubles if the values are too far from 0 for floats.\nusing Input = ",
+      moved ? "double" : "float",
+      ";\nusing Output = ", parts.output_origins.empty() ? "float" : "double", R"(;
+
 // Working memory, for one thread at a time. It need not be initialised. On a small stack, make it
 // static.
 struct Scratch {
 )",
-                 scaled || parts.table ? "  float input[input_count];\n" : "",
-                 flow.scratch_fields(), R"(};
+      scaled || parts.table ? "  float input[input_count];\n" : "", flow.scratch_fields(), R"(};
 
 // Reads input_count values, and writes output_count probabilities or regression values. If an input
 // is NaN or infinite, it writes nothing and returns false.
-inline bool predict(const float* input, float* output, [[maybe_unused]] Scratch& scratch) {
-)",
-                 flow.statements(), "  return true;\n}\n");
+inline bool )",
+      parts.table ? "predict_encoded" : "predict",
+      "(const Input* input, Output* output, [[maybe_unused]] Scratch& scratch) {\n",
+      flow.statements(), "  return true;\n}\n");
 }
 
 inline std::string label_interface(const Model& model) {

@@ -169,17 +169,25 @@ inline void max_pool(const float* x, Window window, float* y) {
 )";
 
 inline constexpr std::string_view numbers = R"(
-// NaN or infinite.
+// NaN, by its bits.
 inline bool is_gap(double value) {
   std::uint64_t bits;
   static_assert(sizeof bits == sizeof value, "a table's numbers need a double of 64 bits");
   std::memcpy(&bits, &value, sizeof bits);
-  return bits << 1 >> 53 == 0x7ff;
+  return bits << 1 > std::uint64_t{0x7ff} << 53;
 }
 
 inline float measure(double x, double origin, double unit) {
   const double z = (x - origin) / unit;
   return static_cast<float>(z < -1e30 ? -1e30 : z > 1e30 ? 1e30 : z);
+}
+
+// The fraction of a unit, such as a date's part of its week.
+inline float phase(double x, double origin, double unit) {
+  const double z = (x - origin) / unit;
+  if (!(z > -1e15 && z < 1e15)) return 0;
+  const double part = z - static_cast<double>(static_cast<std::int64_t>(z));
+  return static_cast<float>(part < 0 ? part + 1 : part);
 }
 )";
 

@@ -18,9 +18,10 @@ inline std::string encode_number(HeaderDetail& detail, const ColumnEncoding& col
     gap += message(" || ", cell, " == ", literal(marker));
   }
   std::string text = message("  {\n    const bool gap = ", gap, ";\n");
-  for (const auto [origin, unit] : column.measures) {
-    text += message("    input[", first++, "] = detail::measure(gap ? ", literal(column.fill),
-                    " : ", cell, ", ", literal(origin), ", ", literal(unit), ");\n");
+  for (const auto [origin, unit, wraps] : column.measures) {
+    text += message("    input[", first++, "] = detail::", wraps ? "phase" : "measure", "(gap ? ",
+                    literal(column.fill), " : ", cell, ", ", literal(origin), ", ", literal(unit),
+                    ");\n");
   }
   if (column.marks_gaps) text += message("    input[", first, "] = gap ? 1 : 0;\n");
   return text + "  }\n";
@@ -37,7 +38,7 @@ inline std::string encode_word(HeaderDetail& detail, const ColumnEncoding& colum
   const std::string list =
       detail.define("Word", "words", "[]", braced(spellings(column, spelling), show));
   return message("  input[", first, "] = static_cast<float>(detail::code_of(", cell, ", ", list,
-                 ", ", truth(!spelling.exact), "));\n");
+                 ", ", truth(any_case(column, spelling)), "));\n");
 }
 
 /// `Row`, and the `predict` that takes one.
@@ -68,9 +69,9 @@ inline void encode(const Row& row, float* input) {
 )",
                  statements, R"(}
 
-inline bool predict(const Row& row, float* output, Scratch& scratch) {
+inline bool predict(const Row& row, Output* output, Scratch& scratch) {
   encode(row, scratch.input);
-  return predict(scratch.input, output, scratch);
+  return predict_encoded(scratch.input, output, scratch);
 }
 )");
 }

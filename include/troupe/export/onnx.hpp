@@ -13,6 +13,14 @@ namespace troupe {
 
 namespace exporting {
 
+/// Adds the graph's inputs.
+inline std::string samples_of(OnnxGraph& graph, const ModelParts& parts) {
+  if (parts.table) return OnnxTable(graph, *parts.table).samples();
+  if (parts.input_origins.empty()) return graph.input("input", OnnxType::float32, {parts.features});
+  const std::string input = graph.input("input", OnnxType::float64, {parts.features});
+  return graph.cast(graph("Sub", {input, graph.list(parts.input_origins)}), OnnxType::float32);
+}
+
 /// Runs each expert on the rows that the gate gives it, and returns the results in the rows' order.
 inline std::string route(OnnxGraph& graph, const Model& model, const std::string& samples) {
   const ModelParts& parts = model.parts();
@@ -43,14 +51,17 @@ inline std::string to_onnx(const Model& model) {
   using namespace exporting;
   const ModelParts& parts = model.parts();
   OnnxGraph graph;
-  const std::string samples = parts.table
-                                  ? OnnxTable(graph, *parts.table).samples()
-                                  : graph.input("input", OnnxType::float32, {parts.features});
+  const std::string samples = samples_of(graph, parts);
   OnnxFlow flow = model.has_gate() ? OnnxFlow(graph, route(graph, model, samples), model.outputs())
                                    : OnnxFlow(graph, samples, parts.features, parts.input_scale);
   if (!model.has_gate()) flow.through(parts.inputs).through(parts.members);
-  graph.output(model.task() == Task::classification ? "probabilities" : "values",
-               flow.through(parts.head).through(parts.units).joined(), model.outputs());
+  std::string outputs = flow.through(parts.head).through(parts.units).joined();
+  const bool moved = !parts.output_origins.empty();
+  if (moved)
+    outputs =
+        graph("Add", {graph.cast(outputs, OnnxType::float64), graph.list(parts.output_origins)});
+  graph.output(model.task() == Task::classification ? "probabilities" : "values", outputs,
+               moved ? OnnxType::float64 : OnnxType::float32, model.outputs());
 
   std::map<std::string, std::string> metadata;
   for (Index c = 0; c < std::ssize(model.labels()); ++c) {

@@ -38,10 +38,10 @@ class OnnxGraph {
     return name;
   }
 
-  void output(const std::string& wanted, const std::string& tensor, Index width) {
+  void output(const std::string& wanted, const std::string& tensor, OnnxType type, Index width) {
     const std::string name = names_.claim(wanted);
     write_node("Identity", {tensor}, {name}, {});
-    describe(12 /* output */, name, OnnxType::float32, {width});
+    describe(12 /* output */, name, type, {width});
   }
 
   template <class T>
@@ -83,6 +83,10 @@ class OnnxGraph {
   /// Adds a node with one output.
   std::string operator()(const char* type, const Texts& inputs, const Attributes& attributes = {}) {
     return node(type, inputs, attributes, 1)[0];
+  }
+
+  std::string cast(const std::string& x, OnnxType type) {
+    return (*this)("Cast", {x}, {{"to", static_cast<int>(type)}});
   }
 
   std::string reshape(const std::string& x, const Integers& shape) {

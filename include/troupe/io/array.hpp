@@ -16,7 +16,7 @@
 namespace troupe {
 
 struct ArrayHeader {
-  /// NumPy's letter: 'u' unsigned, 'i' signed, 'f' floating or 'b' boolean.
+  /// NumPy's letter: 'u' unsigned, 'i' signed, 'f' floating, 'b' boolean, 'U' or 'S' text.
   char kind = 'u';
   /// Of one element.
   Index bytes = 1;
@@ -26,7 +26,8 @@ struct ArrayHeader {
   /// There is a sample for each index of the first dimension.
   std::vector<Index> shape{};
 
-  bool holds_bytes() const { return bytes == 1 && kind != 'i'; }
+  bool holds_text() const { return kind == 'U' || kind == 'S'; }
+  bool holds_bytes() const { return bytes == 1 && kind != 'i' && !holds_text(); }
 };
 
 namespace arrays {

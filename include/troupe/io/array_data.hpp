@@ -8,8 +8,11 @@
 #include <vector>
 
 #include "troupe/data/target_array.hpp"
+#include "troupe/data/task_rules.hpp"
 #include "troupe/io/idx.hpp"
 #include "troupe/io/npy.hpp"
+#include "troupe/io/other_formats.hpp"
+#include "troupe/io/word_array.hpp"
 
 namespace troupe {
 
@@ -34,23 +37,10 @@ struct SampleArray {
 
 inline bool is_array(InputFile& file) { return is_idx(file) || is_npy(file); }
 
-/// Throws at the wrappings that data sets come in, and that we do not open.
-inline void refuse_packed(InputFile& file) {
-  const std::string_view start = file.peek(6);
-  if (start.starts_with('\x80')) {
-    fail(file.name(), "is a Python pickle, as in CIFAR's Python edition; expected CIFAR's binary ",
-         "edition, IDX or NPY");
-  }
-  if (start.starts_with("PK\x03\x04")) {
-    fail(file.name(), "is a ZIP or NPZ archive; unpack it, and name the array inside");
-  }
-  if (start.starts_with("\3757zXZ")) fail(file.name(), "is an xz archive; unpack it with xz -d");
-}
-
 inline ArrayHeader read_array_header(InputFile& file) {
   if (is_idx(file)) return read_idx_header(file);
   if (is_npy(file)) return read_npy_header(file);
-  refuse_packed(file);
+  refuse_other_formats(file);
   const std::string_view start = file.peek(6);
   if (start.empty()) fail(file.name(), "is empty; expected an IDX or NPY file");
   fail(file.name(), start.size() < 6 ? "is cut short, or " : "", "is not an IDX or NPY file");
@@ -79,9 +69,13 @@ inline SampleArray read_samples(InputFile& file, const ArrayHeader& header, Inde
     return shaped(
         Pixels{read_values<unsigned char>(file, header), header.kind == 'b' ? 1 : Pixels{}.scale});
   }
-  Matrix values = read_values<float>(file, header);
-  for (Index row = 0; row < values.rows(); ++row) {
-    expect_finite_row(file.name(), "the samples", view_of(values), row, first);
+  if (header.holds_text()) fail(file.name(), "holds text; expected an array of numbers");
+  const bool wide = header.bytes > (header.kind == 'f' ? 4 : 2);
+  Inputs values =
+      wide ? Inputs(read_values<double>(file, header)) : Inputs(read_values<float>(file, header));
+  const ConstView floats = values.view().floats;
+  for (Index row = 0; row < floats.rows; ++row) {
+    expect_finite_row(file.name(), "the samples", floats, row, first);
   }
   return shaped(std::move(values));
 }
@@ -96,9 +90,12 @@ inline TargetArray read_targets(InputFile file) {
   const ArrayHeader header = read_array_header(file);
   expect(header.shape.size() <= 2, file.name(), "the number of dimensions", header.shape.size(),
          "1 or 2 for labels. Does it hold the samples?");
-  TargetArray targets{file.name(), read_values<double>(file, header),
-                      header.kind == 'f' ? Task::regression : Task::classification};
+  TargetArray targets = header.holds_text()
+                            ? read_words(file, header)
+                            : TargetArray{file.name(), read_values<double>(file, header)};
   file.close();
+  const auto amounts = [&] { return targets.values.cols() == 1 && are_amounts(targets.counts()); };
+  if (header.kind == 'f' || (!header.holds_text() && amounts())) targets.task = Task::regression;
   return targets;
 }
 
@@ -109,11 +106,18 @@ struct LabelledArrays {
   /// Hands the samples to a data set without copying them. `task` overrides the targets' own.
   Dataset dataset(std::optional<Task> task = {}) && {
     if (task.value_or(targets.task) == Task::regression) {
-      return regression(std::move(samples.inputs), targets.quantities());
+      targets.quantities();
+      return regression(std::move(samples.inputs), targets.values);
     }
     if (targets.values.cols() > 1)
       return soft_classification(std::move(samples.inputs), targets.quantities());
-    return classification(std::move(samples.inputs), targets.labels());
+    const Eigen::VectorXi labels = targets.labels();
+    if (mostly_unique(targets.counts())) {
+      fail(targets.name,
+           "has another label for nearly every row; expected classes that recur, or `task` "
+           "regression");
+    }
+    return classification(std::move(samples.inputs), labels).with_label_names(targets.names);
   }
 };
 

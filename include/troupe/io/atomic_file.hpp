@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -66,12 +67,30 @@ class AtomicFile {
   }
 
   void commit() {
-    if (!temporary_.empty()) check(system_files::replace(descriptor_, temporary_, target_));
+    if (!temporary_.empty() && !system_files::replace(descriptor_, temporary_, target_))
+      overwrite();
     temporary_.clear();
     if (descriptor_ >= 0) close();
   }
 
  private:
+  /// A mounted file, or another's in a sticky folder, can be written but not replaced.
+  void overwrite() {
+    check(errno == EBUSY || errno == EPERM || errno == EACCES || errno == EXDEV);
+    const std::filesystem::path whole = std::exchange(temporary_, {});
+    std::ifstream from(whole, std::ios::binary);
+    // Without `in`, it would ask to create the file, which a sticky folder may refuse.
+    std::fstream to(target_, std::ios::binary | std::ios::in | std::ios::out);
+    std::error_code error;
+    if (file_size(whole) > 0) to << from.rdbuf();
+    if (to.flush()) resize_file(target_, file_size(whole), error);
+    if (to && !error) return void(remove(whole, error));
+    const auto rescued = target_.string() + message('.', ::getpid());
+    rename(whole, rescued, error);
+    fail(path_.string(), "cannot be replaced or written; what it should hold is in ",
+         error ? whole.string() : rescued);
+  }
+
   void close() { check(::close(std::exchange(descriptor_, -1)) == 0); }
 
   void check(bool succeeded) const {

@@ -57,7 +57,7 @@ class Reader {
 
  private:
   static InputFile checked(InputFile file) {
-    refuse_packed(file);
+    refuse_other_formats(file);
     if (file.peek(1).empty()) fail(file.name(), "is empty; expected a batch of CIFAR-10");
     return file;
   }

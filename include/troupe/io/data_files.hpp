@@ -45,7 +45,7 @@ inline LabelledFiles test_files(const DataPath& data, const char* labels = "`lab
 inline void expect_array(const std::string& path) {
   InputFile file(path);
   if (is_array(file) || holds_labels(file)) return;
-  refuse_packed(file);
+  refuse_other_formats(file);
   const std::string_view start = file.peek(64);
   if (start.empty() || start.find('\0') != std::string_view::npos) return;
   fail(path, "looks like a table; name the column to predict with `target`, by name or by number");

@@ -1,6 +1,10 @@
 #pragma once
 
 #include <zlib.h>
+#include <cstdio>
+#include <new>
+#include <span>
+#include <vector>
 
 #include <algorithm>
 #include <cerrno>
@@ -23,16 +27,15 @@ class InputFile {
     std::error_code unknown;
     if (std::filesystem::is_directory(path, unknown)) fail(name_, "is a folder; expected a file");
 #ifdef _WIN32
-    file_.reset(gzopen_w(path.c_str(), "rb"));
+    file_.reset(_wfopen(path.c_str(), L"rb"));
 #else
-    file_.reset(gzopen(path.c_str(), "rbe"));
+    file_.reset(std::fopen(path.c_str(), "rbe"));
 #endif
     if (!file_) fail(name_, "cannot be opened: ", std::strerror(errno));
-    gzbuffer(file_.get(), 1U << 17);
     // Files under /proc claim a size of 0.
     if (const auto size = std::filesystem::file_size(path, unknown); !unknown && size > 0) {
       constexpr Index best_deflate_ratio = 1032;
-      most_left_ = static_cast<Index>(size) * (gzdirect(file_.get()) != 0 ? 1 : best_deflate_ratio);
+      most_left_ = static_cast<Index>(size) * (starts_gzip() ? best_deflate_ratio : 1);
     }
   }
 
@@ -46,10 +49,8 @@ class InputFile {
   /// No more bytes than this remain. It is exact for a plain file, and a bound for others.
   Index most_left() const { return most_left_; }
 
-  /// How many bytes of a gzip file have been unpacked. For other input, and a pipe, it is negative.
-  Index packed_read() const {
-    return file_ && gzdirect(file_.get()) == 0 ? gzoffset(file_.get()) : -1;
-  }
+  /// How many bytes of a gzip file have been unpacked. For other input it is negative.
+  Index packed_read() const { return stream_ ? fetched_ - std::ssize(waiting_) : -1; }
 
   /// The next `count` bytes, or fewer at the end, without consuming them.
   std::string_view peek(Index count) {
@@ -90,12 +91,16 @@ class InputFile {
   /// Throws unless all was read and the file was sound: gzip's checksum comes last.
   void close() {
     if (!peek(1).empty()) fail(name_, "has more bytes than its header describes");
-    if (file_ && gzclose(file_.release()) != Z_OK) fail(name_, "could not be read to its end");
+    file_.reset();
   }
 
  private:
+  /// What comes next in the file. Anything may follow a gzip stream, as `>>` appends it.
+  enum class Part { unknown, gzip, plain };
+
   struct Close {
-    void operator()(gzFile file) const { gzclose(file); }
+    void operator()(std::FILE* file) const { std::fclose(file); }
+    void operator()(z_stream* stream) const { inflateEnd(stream), delete stream; }
   };
 
   InputFile(std::string bytes, std::string name)
@@ -107,19 +112,74 @@ class InputFile {
     fail(name_, "is cut short: it ends inside ", what);
   }
 
+  Index fetch(char* to, Index count) {
+    const auto got = static_cast<Index>(std::fread(to, 1, count, file_.get()));
+    if (std::ferror(file_.get()) != 0) fail(name_, "cannot be read: ", std::strerror(errno));
+    fetched_ += got;
+    return got;
+  }
+
+  /// Returns whether so many of the file's own bytes are waiting.
+  bool await(std::size_t count) {
+    if (waiting_.size() >= count) return true;
+    const auto held = std::ssize(waiting_);
+    buffer_.resize(1 << 16);
+    std::ranges::copy(std::vector(waiting_.begin(), waiting_.end()), buffer_.begin());
+    waiting_ =
+        std::span(buffer_).first(held + fetch(buffer_.data() + held, std::ssize(buffer_) - held));
+    return waiting_.size() >= count;
+  }
+
+  bool starts_gzip() { return await(2) && waiting_[0] == '\x1f' && waiting_[1] == '\x8b'; }
+
+  void begin_part() {
+    // Tapes and archives pad a stream with zeros.
+    while (stream_ && await(1) && waiting_[0] == '\0') waiting_ = waiting_.subspan(1);
+    part_ = starts_gzip() ? Part::gzip : Part::plain;
+    if (part_ == Part::plain) return;
+    stream_.reset(new z_stream{});
+    if (inflateInit2(stream_.get(), 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  }
+
+  Index unpack(char* to, Index count) {
+    if (!await(1)) cut_short("its gzip stream");
+    z_stream& stream = *stream_;
+    stream.next_in = reinterpret_cast<Bytef*>(waiting_.data());
+    stream.avail_in = static_cast<uInt>(waiting_.size());
+    stream.next_out = reinterpret_cast<Bytef*>(to);
+    stream.avail_out = static_cast<uInt>(std::min(count, largest_size));
+    const int status = inflate(&stream, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_STREAM_END)
+      fail(name_, "is damaged: its gzip stream does not unpack");
+    if (status == Z_STREAM_END) part_ = Part::unknown;
+    waiting_ = waiting_.last(stream.avail_in);
+    return reinterpret_cast<char*>(stream.next_out) - to;
+  }
+
   Index pull(char* to, Index count) {
-    if (!file_ || count == 0) return 0;
-    const auto total = static_cast<Index>(gzfread(to, 1, count, file_.get()));
-    int status = Z_OK;
-    gzerror(file_.get(), &status);
-    if (status == Z_ERRNO) fail(name_, "cannot be read: ", std::strerror(errno));
-    if (status == Z_BUF_ERROR) cut_short("its gzip stream");
-    if (status != Z_OK) fail(name_, "is damaged: its gzip stream does not unpack");
+    Index total = 0;
+    while (file_ && total < count) {
+      if (part_ == Part::unknown) begin_part();
+      if (part_ == Part::gzip) {
+        total += unpack(to + total, count - total);
+        continue;
+      }
+      const Index held = std::min(std::ssize(waiting_), count - total);
+      std::copy_n(waiting_.begin(), held, to + total);
+      waiting_ = waiting_.subspan(held);
+      return total + held + fetch(to + total + held, count - total - held);
+    }
     return total;
   }
 
   std::string name_;
-  std::unique_ptr<gzFile_s, Close> file_;
+  std::unique_ptr<std::FILE, Close> file_;
+  std::unique_ptr<z_stream, Close> stream_;
+  Part part_ = Part::unknown;
+  std::vector<char> buffer_;
+  /// Of `buffer_`: read from the file, and not yet used.
+  std::span<char> waiting_;
+  Index fetched_ = 0;
   std::string ahead_;
   Index consumed_ = 0;
   Index most_left_ = std::numeric_limits<Index>::max();

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "troupe/core/read_number.hpp"
 #include "troupe/io/array.hpp"
 
 namespace troupe {
@@ -53,8 +54,16 @@ class NpyDictionary {
       header_.big_endian = type[0] == '>';
       type.remove_prefix(1);
     }
-    if (type.starts_with('O')) fail(file_, "holds Python objects; expected an array of numbers");
-    if (type.find_first_of("US") == 0) fail(file_, "holds text; expected an array of numbers");
+    if (type.starts_with('O'))
+      fail(file_, "holds Python objects; expected numbers, or words as astype(str) gives");
+    if (type.find_first_of("US") == 0) {
+      Index length = 0;
+      if (!read_number(type.substr(1), length) || length < 1 || length > 1 << 16)
+        malformed("words of 1 to 65536 characters");
+      header_.kind = type[0];
+      header_.bytes = length * (type[0] == 'U' ? 4 : 1);
+      return;
+    }
     if (type.size() != 2 || type.find_first_of("buif") != 0 || type[1] < '1' || type[1] > '8') {
       fail(file_, "its type of element is unknown; expected booleans, integers or real floats");
     }

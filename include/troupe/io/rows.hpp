@@ -15,17 +15,27 @@
 
 namespace troupe {
 
+/// Columns of a table to carry through a prediction.
+struct Copied {
+  /// By name or number. Opening the table makes them its own names.
+  std::vector<std::string> columns;
+  /// Row by row, of the block that is being visited.
+  std::vector<std::string> cells{};
+};
+
 /// Checks the table's columns at once.
 inline Rows open_table(const ModelParts& model, const std::string& path, const TableFormat& format,
-                       Labels labels) {
+                       Labels labels, Copied* copied = nullptr) {
   InputFile file(path);
   if (is_array(file)) fail(path, "is an array; expected a table, as the model was trained on one");
   using Wanted = EncodedReader::Targets;
   const auto reader = std::make_shared<EncodedReader>(
       model, std::move(file), labels == Labels::needed ? Wanted::needed : Wanted::ignored, format);
+  if (copied != nullptr) copied->columns = reader->copy(copied->columns);
   return [=, cols = std::ssize(model.table->targets)](const auto& visit) {
     std::vector<double> targets;
     for (auto block = reader->next(); block.x.rows() > 0; block = reader->next()) {
+      if (copied != nullptr) copied->cells = std::move(block.copied);
       visit({.floats = view_of(block.x)});
       targets.insert(targets.end(), block.targets.begin(), block.targets.end());
     }
@@ -49,9 +59,7 @@ inline Rows rows_of(std::shared_ptr<const LabelledArrays> arrays, const ModelPar
           arrays = std::move(arrays)](const auto& visit) {
     const SampleView x = arrays->samples.inputs.view();
     for (Index first = 0; first < x.rows(); first += block) {
-      const Index count = std::min(block, x.rows() - first);
-      visit(x.floats ? SampleView{.floats = x.floats.middle_rows(first, count)}
-                     : SampleView{.bytes = x.bytes.middle_rows(first, count)});
+      visit(x.middle_rows(first, std::min(block, x.rows() - first)));
     }
     return Truth{arrays->targets};
   };
@@ -59,12 +67,12 @@ inline Rows rows_of(std::shared_ptr<const LabelledArrays> arrays, const ModelPar
 
 /// Opens a table, an array or a folder's test files, and checks it against the model.
 inline Rows open_rows(const Model& model, const DataPath& data, Labels labels = Labels::needed,
-                      const TableFormat& format = {}) {
+                      const TableFormat& format = {}, Copied* copied = nullptr) {
   if (model.parts().table) {
     if (data.labels) fail("`labels`", "does not apply to a table, which holds its own labels");
-    return open_table(model.parts(), data.path, format, labels);
+    return open_table(model.parts(), data.path, format, labels, copied);
   }
-  if (format != TableFormat{})
+  if (format != TableFormat{} || (copied != nullptr && !copied->columns.empty()))
     fail("predict", "the model was trained on arrays, so the options for tables do not apply");
   const auto checked = [model](LabelledArrays arrays) {
     return rows_of(std::make_shared<const LabelledArrays>(std::move(arrays)), model.parts(),

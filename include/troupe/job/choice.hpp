@@ -22,28 +22,30 @@ struct Choice {
 };
 
 inline TableOptions table_options(const Settings& settings) {
-  return {settings.target, settings.task, settings.weight, settings.holdout.value_or(0),
-          settings.ignore};
+  return {settings.target, settings.task,    settings.weight, settings.holdout.value_or(0),
+          settings.ignore, settings.split_by};
 }
 
-inline Task task_of(const TrainingData& data, const Settings& given) {
+/// Of a table, its target. Of arrays, their task alone.
+inline Target target_of(const TrainingData& data, const Settings& given) {
   if (!data.arrays) {
     if (given.target.empty()) fail("train", "name the table's column to predict with `target`");
-    return task_of(*data.table, table_options(given));
+    return target_of(*data.table, table_options(given));
   }
   const Task task = data.arrays->task();
   if (given.task.value_or(task) != task) fail("`task`", "the data set is one for ", name_of(task));
-  return task;
+  return {task};
 }
 
 /// The recipe that supplies the defaults. Settings may have named the kind of network.
-inline Recipe default_recipe(const TrainingData& data, const Settings& given, Task task) {
+inline Recipe default_recipe(const TrainingData& data, const Settings& given,
+                             const Target& target) {
   const ImageShape image = data.arrays ? data.arrays->inputs().image() : ImageShape{};
   if (given.recipe == RecipeName::kwta_paper) return kwta_paper();
   if (given.recipe == RecipeName::bagging_paper) {
     return image && (given.cnn || is_colour(image)) ? bagging_paper_cnn() : bagging_paper();
   }
-  if (!data.arrays) return auto_table_recipe(data.table->rows, task);
+  if (!data.arrays) return auto_table_recipe(*data.table, target);
   if (given.cnn && image) return auto_cnn_recipe(*data.arrays);
   return given.hidden.empty() ? auto_recipe(*data.arrays) : auto_dense_recipe(*data.arrays);
 }
@@ -65,10 +67,13 @@ inline Recipe with_defaults(Recipe recipe, const Facts& held, DataKind kind) {
 /// A setting that does not apply is left out, and `resolved` says why. `held` are the defaults of a
 /// run that is resumed.
 inline Choice choose(const TrainingData& data, Settings given, const Facts& held = {}) {
-  const Task task = task_of(data, given);
+  const Target target = target_of(data, given);
+  const Task task = target.task;
+  const bool split_held = given.split_by.empty() && held.contains("split_by");
+  if (split_held) given.split_by = held.at("split_by");
   const DataKind kind{task == Task::classification, !data.arrays, data.arrays.has_value(),
                       data.arrays && data.arrays->inputs().image()};
-  const Recipe usual = default_recipe(data, given, task);
+  const Recipe usual = default_recipe(data, given, target);
   const Recipe base = with_defaults(usual, held, kind);
   Facts defaults = settings_of(base, kind).texts();
   // Some apply only to what was given, as `keep` does to `method` kwta.
@@ -81,6 +86,7 @@ inline Choice choose(const TrainingData& data, Settings given, const Facts& held
   };
   const Recipe recipe = with_defaults(varied(base, given, kind), later(held), kind);
   defaults.merge(later(settings_of(recipe, kind).texts()));
+  if (split_held) defaults["split_by"] = given.split_by;
   const TableOptions table = table_options(given);
   given.task = task;
   given.recipe = given.recipe.value_or(RecipeName::automatic);

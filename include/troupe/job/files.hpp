@@ -32,6 +32,7 @@ inline TrainingData read_table_data(const DataFiles& files, const Settings& sett
   ReadOptions read = files.read;
   read.ignore.insert(read.ignore.end(), settings.ignore.begin(), settings.ignore.end());
   read.target = settings.target;
+  read.split_by = settings.split_by;
   read.numeric_target = settings.task == Task::regression;
   TrainingData data(read_table(std::move(file), read));
   if (!files.test) return data;
@@ -49,7 +50,8 @@ inline TrainingData read_array_data(const DataFiles& given, const Settings& sett
   TrainingData data(std::move(arrays).dataset(settings.task));
   if (guessed)
     data.notices.emplace_back(
-        "The labels are floats, so this is regression; `task` classification overrides that.");
+        "The labels are floats or amounts, so this is regression; `task` classification overrides "
+        "that.");
   if (!files.test || settings.holdout) return data;
   data.test = [test = std::make_shared<const LabelledArrays>(read_labelled(*files.test)),
                outputs = data.arrays->outputs()](const ModelParts& model) {

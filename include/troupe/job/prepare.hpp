@@ -24,26 +24,30 @@ struct Prepared {
   std::vector<std::string> notices{};
 };
 
+/// Which rows its splits hold out, for people.
+inline std::string held_out_in(const Prepared& job) {
+  const SplitPlan* plan = job.training.split_plan();
+  return plan != nullptr ? plan->held_out : SplitPlan{}.held_out;
+}
+
 /// `given` is "balanced", or a list such as "fraud=10".
 inline Dataset with_class_weights(const Dataset& data, const Words& given,
                                   const ModelParts& model) {
   if (given.empty()) return data;
   if (given == Words{"balanced"}) return balance_classes(data);
-  const Spelling spelling = model.table ? model.table->spelling : Spelling{};
-  Words names = model.label_names;
-  for (std::size_t c = names.size(); c < model.labels.size(); ++c)
-    names.push_back(message(model.labels[c]));
-  std::vector<double> weights(names.size(), 1);
+  const LabelMatcher matcher(model.labels, model.label_names,
+                             model.table ? model.table->spelling : Spelling{});
+  std::vector<double> weights(model.labels.size(), 1);
   for (const std::string& pair : given) {
     const std::size_t sign = pair.rfind('=');
     const auto weight = cells::plain_number(pair.substr(sign + 1));
-    const auto name = std::ranges::find(names, spelling.key(pair.substr(0, sign)),
-                                        [&](const std::string& of) { return spelling.key(of); });
-    if (sign == std::string::npos || !weight || name == names.end()) {
+    const Index place = matcher.find(pair.substr(0, sign));
+    if (sign == std::string::npos || !weight || place < 0) {
       fail("`class_weights`", cells::quote(pair), " is wrong; expected balanced, or a label and a ",
-           "number such as ", names[0], "=2");
+           "number such as ",
+           model.label_names.empty() ? message(model.labels[0]) : model.label_names[0], "=2");
     }
-    weights[name - names.begin()] = *weight;
+    weights[place] = *weight;
   }
   return weigh_classes(data, weights);
 }
@@ -52,6 +56,7 @@ inline ModelParts outline_of(const Dataset& data) {
   return {.task = data.task(),
           .features = data.features(),
           .labels = data.labels(),
+          .label_names = data.label_names(),
           .image = data.inputs().image()};
 }
 
@@ -63,6 +68,7 @@ inline Prepared prepare_table(const Table& table, Choice choice) {
                {},
                std::move(encoded.summaries),
                std::move(encoded.notices)};
+  job.outline.extents = extents_of(encoded);
   job.outline.label_names = std::move(encoded.label_names);
   job.outline.table = std::move(encoded.encoding);
   if (encoded.test_rows.empty()) return job;
@@ -72,8 +78,16 @@ inline Prepared prepare_table(const Table& table, Choice choice) {
   return job;
 }
 
-inline Prepared prepare_arrays(const Dataset& data, Choice choice) {
-  const double holdout = choice.resolved.settings.holdout.value_or(0);
+inline Prepared prepare_arrays(Dataset data, Choice choice) {
+  const Settings& settings = choice.resolved.settings;
+  if (settings.split_by == "none") {
+    data = data.with_split_plan({row_numbers(data.inputs().view().rows())});
+  } else if (!settings.split_by.empty()) {
+    fail("`split_by`", "arrays have no column ", cells::quote(settings.split_by),
+         "; expected none");
+  }
+  const double holdout = settings.holdout.value_or(0);
+  if (holdout > 0 || settings.validation > 0) data = with_copies_together(data);
   if (holdout == 0) return {std::move(choice), data, outline_of(data)};
   const Split parts = split(data, holdout, choice.recipe.options.seed);
   Prepared job{std::move(choice), parts.kept, outline_of(data)};
@@ -87,7 +101,9 @@ inline Prepared prepare(const TrainingData& data, Choice choice) {
                              : prepare_table(*data.table, std::move(choice));
   const Settings& settings = job.choice.resolved.settings;
   if (settings.holdout) {
-    if (!job.test) fail("`holdout`", *settings.holdout, " holds out no rows");
+    if (!job.test)
+      fail("`holdout`", *settings.holdout, " holds out no rows, if it takes ", held_out_in(job),
+           "; see `split_by`");
   } else if (data.test) {
     job.test = [&data, model = job.outline] { return data.test(model); };
   }

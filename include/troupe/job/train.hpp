@@ -12,6 +12,7 @@
 #include "troupe/analysis/evaluation.hpp"
 #include "troupe/core/stopwatch.hpp"
 #include "troupe/job/prepare.hpp"
+#include "troupe/job/test_copies.hpp"
 
 namespace troupe {
 
@@ -57,15 +58,21 @@ struct Rating {
   /// The accuracy as a fraction, or the RMSE.
   Metric metric = Metric::accuracy;
   double value = Metrics::none;
-  /// Of always predicting the test rows' commonest class, or their mean.
+  /// Of always predicting those rows' commonest class, or their mean.
   double baseline = Metrics::none;
   /// "test" if there are such rows, or else "validation", or empty if there are neither.
   std::string_view rows{};
+  /// Which rows were held out for it, such as "new subjects by "patient"". Empty for given ones.
+  std::string held_out{};
+  /// The test rows that training saw.
+  TestCopies copies{};
 };
 
 struct Trained {
   Model model;
   Rating score{};
+  /// The same from the validation rows, whether or not there are test rows.
+  Rating validation{};
   /// Where a recipe trains twice, the second run's epochs follow the first's.
   std::vector<EpochReport> history{};
   /// What a user should know of the data and the run. A setting's name stands in backquotes.
@@ -91,6 +98,30 @@ inline Checkpoint with_settings(Checkpoint checkpoint, const Choice& choice) {
   return checkpoint;
 }
 
+inline void score_on(const Rows& test, const Prepared& job, const TrainOptions& options,
+                     const AnyPredictor& device, Trained& run) {
+  std::vector<RowMark> marks;
+  const Rows marked = [&](const auto& visit) {
+    return test([&](SampleView x) { visit(x), add_marks(x, marks); });
+  };
+  run.results = results_of(run.model, marked, device, options.keep);
+  const Evaluation& scores = run.test.emplace(evaluation_of(run.model, run.results));
+  const Metric metric = run.score.metric;
+  run.score = {metric,
+               scores.model[metric],
+               scores.baseline[metric],
+               "test",
+               run.settings.holdout ? held_out_in(job) : "",
+               find_test_copies(job.training, run.model, run.results, marks)};
+  std::vector<std::string> notices = scores.notices;
+  if (run.score.copies.rows > 0)
+    notices.push_back(notice_of(run.score.copies, scores.rows, run.model.task()));
+  for (const std::string& text : notices) {
+    run.notices.push_back(text);
+    if (options.on_notice) options.on_notice(text);
+  }
+}
+
 /// `test` may be empty.
 inline Trained run_job(const Prepared& job, const Rows& test, const TrainOptions& options,
                        const AnyDevice& device) {
@@ -106,29 +137,25 @@ inline Trained run_job(const Prepared& job, const Rows& test, const TrainOptions
   ModelParts parts = fitted.model.parts();
   parts.label_names = job.outline.label_names;
   parts.table = job.outline.table;
+  if (parts.table) parts.extents = job.outline.extents;
   parts.settings.merge(job.choice.resolved.texts());
   const Metric metric = usual_metric(parts.task);
   Trained run{.model = Model(std::move(parts)),
-              .score = {metric},
+              .validation = {metric},
               .history = std::move(fitted.history),
               .notices = job.notices,
               .settings = job.choice.resolved.settings,
               .seconds = seconds};
-  if (const EpochReport* best = best_validated(run.history)) {
-    const Score score = best->validation.value_or(Score{});
-    run.score = {metric, metric == Metric::rmse ? score.rmse : score.accuracy, Metrics::none,
-                 "validation"};
+  if (fitted.score) {
+    const auto figure = [&](Score of) { return metric == Metric::rmse ? of.rmse : of.accuracy; };
+    run.validation = {metric, figure(*fitted.score), figure(fitted.baseline), "validation",
+                      held_out_in(job)};
   }
+  run.score = run.validation;
   if (!options.ranks.leads()) return run;
   if (options.on_model) options.on_model(run.model);
   if (test) {
-    run.results = results_of(run.model, test, device, options.keep);
-    const Evaluation& scores = run.test.emplace(evaluation_of(run.model, run.results));
-    run.score = {metric, scores.model[metric], scores.baseline[metric], "test"};
-    for (const std::string& text : scores.notices) {
-      run.notices.push_back(text);
-      if (options.on_notice) options.on_notice(text);
-    }
+    score_on(test, job, options, device, run);
   } else if (run.model.has_gate()) {
     run.results.expert_shares = results_of(run.model, rows_of(job.training), device).expert_shares;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <memory>
 #include <span>
@@ -45,6 +46,7 @@ class Evaluator {
       const auto rows = std::span(rows_).first(std::min(block, end - first));
       for (int next = static_cast<int>(first); int& row : rows) {
         if (x.floats) expect_finite_row("predict", "the input", x.floats, next);
+        if (x.floats && model_->input_scale == byte_scale) expect_unscaled(x.floats, next);
         row = next++;
       }
       body(*this, rows);
@@ -96,6 +98,17 @@ class Evaluator {
     Index start = 0;
   };
 
+  /// A row of small fractions has been scaled already.
+  static void expect_unscaled(ConstView x, Index row) {
+    const std::span values(x.row(0, row), x.cols);
+    if (std::ranges::any_of(values, [](float value) { return value >= 4; }) ||
+        std::ranges::all_of(values, [](float value) { return value == std::trunc(value); })) {
+      return;
+    }
+    fail("predict", "the input holds small fractions; expected values from 0 to 255, as in the ",
+         "bytes that the model was trained on. It divides them by 255 itself");
+  }
+
   static void expect_finite(ConstView outputs, std::span<const int> rows) {
     for (Index r = 0; r < outputs.rows; ++r) {
       if (find_not_finite(outputs.row(0, r), outputs.cols) != nullptr) throw Overflow(rows[r]);
@@ -119,13 +132,19 @@ class Evaluator {
   /// Brings them to the device, as scaled floats.
   ConstView load(SampleView x, std::span<const int> rows) {
     const bool consecutive = rows.back() - rows.front() + 1 == std::ssize(rows);
-    if (on_host && x.floats && model_->input_scale == 1 && consecutive) {
+    const Origins& origins = model_->input_origins;
+    if (on_host && x.floats && model_->input_scale == 1 && consecutive && origins.empty()) {
       return x.floats.middle_rows(rows.front(), std::ssize(rows));
     }
     const View input =
         View::matrix(memory_.template as<float>(), std::ssize(rows), x.cols(), padded(x.cols()));
     const View gathered = on_host ? input : host_view(input);
     cpu::gather(host_team_, x, rows, model_->input_scale, gathered);
+    for (Index c = 0; c < std::ssize(origins); ++c) {
+      for (Index r = 0; origins[c] != 0 && r < input.rows; ++r) {
+        gathered(0, r, c) = static_cast<float>(x(rows[r], c) - origins[c]);
+      }
+    }
     if (!on_host) device_.upload(gathered, input);
     return input;
   }

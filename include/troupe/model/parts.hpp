@@ -16,6 +16,14 @@
 
 namespace troupe {
 
+/// Of a sample's value in the training rows.
+struct Extent {
+  float low;
+  float high;
+
+  bool operator==(const Extent&) const = default;
+};
+
 /// All that a model is.
 struct ModelParts {
   Task task = Task::classification;
@@ -43,6 +51,11 @@ struct ModelParts {
   Operations inputs{};
   /// The settings that `train` made it with, as text by name.
   Facts settings{};
+  /// Inputs are measured from these, and outputs have those added, both in double.
+  Origins input_origins{};
+  Origins output_origins{};
+  /// For each feature less its origin, or empty.
+  std::vector<Extent> extents{};
 };
 
 /// A model's lists of operations, with their names.
@@ -119,6 +132,13 @@ inline Shape check(const ModelParts& parts) {
   if ((parts.table || !parts.label_names.empty()) && std::ssize(parts.label_names) != labels) {
     fail("Model", "it has ", parts.label_names.size(), " label names; expected ", labels);
   }
+  const auto expect_each = [](const auto& list, Index count, const char* what) {
+    if (!list.empty() && std::ssize(list) != count)
+      fail("Model", "it has ", list.size(), what, "; expected ", count);
+  };
+  expect_each(parts.input_origins, parts.features, " input origins");
+  expect_each(parts.output_origins, outputs.width - labels, " output origins");
+  expect_each(parts.extents, parts.features, " ranges");
   if (parts.image) expect_image("Model", parts.image, parts.features);
   if (parts.table) {
     check(*parts.table, parts.features);

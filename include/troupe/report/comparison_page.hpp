@@ -137,6 +137,10 @@ inline void add_comparison(Page& page, const Comparison& comparison) {
                                     counted(std::ssize(seeds), "seed"))});
 
   page.sections.push_back(results(arranged, all));
+  if (const auto test = comparison.paired_test()) {
+    page.headlines.push_back({"All variants, paired by seed", "p = " + test->shown_p(),
+                              "Friedman test: " + test->verdict()});
+  }
   if (const std::vector<RankTest> contests = comparison.contests(); !contests.empty()) {
     const auto real = std::ranges::count_if(contests, &RankTest::significant);
     page.headlines.push_back({"Tests that find a difference",

@@ -22,10 +22,16 @@
     "balanced, or LABEL=WEIGHT,...")                                                                \
   X(Words, ignore, data, any, of_job(data.table, "without a table's `target`"),                     \
     "A table's columns to leave out")                                                               \
+  X(std::string, split_by, data, any, of_job(),                                                     \
+    "A column of subjects to keep whole, or of times to hold out the latest; or none")              \
   X(RecipeName, recipe, network, any, of_job(),                                                     \
     "Supplies all defaults")                                                                        \
   X(Index, bins, data, up_to_1024, at(r.bins).when(data.table, "to arrays"),                        \
     "The most ramps for each of a table's numbers; 0 standardises it")                              \
+  X(bool, calendar, data, any, at(r.calendar).when(data.table, "to arrays"),                        \
+    "A date gives its hour, weekday and season, beside its trend")                                  \
+  X(Index, rare, data, from_zero, at(r.rare).when(data.table, "to arrays"),                         \
+    "Among more than 16 categories, those in fewer rows than this count as unseen")                 \
   X(bool, standardise, data, any, at(r.standardise).when(data.array, "to a table"),                 \
     "Standardises an array's columns")                                                              \
   X(bool, standardise_image, data, any, at(r.standardise_image).when(data.images, flat),            \
@@ -100,7 +106,7 @@
     at(r.options.label_smoothing).when(data.classes, "to regression"),                              \
     "The share of a label's probability that is spread over all classes")                           \
   X(Loss, loss, run, any, at(r.options.loss),                                                       \
-    "cross-entropy, squared, absolute, huber[:F], poisson or quantile:F")                           \
+    "cross-entropy, squared, absolute, huber[:F], poisson, tweedie[:F] or quantile:F")              \
   X(Best, best, run, any, BestOf{{r}},                                                              \
     "What chooses the epoch that is kept")                                                          \
   X(double, refit, learning, from_zero, at(r.refit),                                                \

@@ -152,7 +152,7 @@ struct CnnOf : Whole {
 
 inline CnnOf cnn_of(Recipe& r, DataKind data) { return {{r, data.images ? nullptr : flat}}; }
 
-/// Dropout and bagging take each other's place.
+/// Dropout and bagging take each other's place, and `none` has neither.
 struct BaggingOf : Whole {
   Bagging get() const { return bagging_of(r); }
 
@@ -162,7 +162,7 @@ struct BaggingOf : Whole {
     if (!r.bagging && wanted == Bagging::probably) r.bagging = ProbablyOut{group};
     if (!r.bagging && wanted == Bagging::single) r.bagging = SingleOut{group};
     if (!r.bagging && wanted == Bagging::scale) r.bagging = ScaleOut{group};
-    if (wanted != Bagging::none) r.dropout = wanted == Bagging::dropout ? 0.5F : 0;
+    r.dropout = wanted == Bagging::dropout ? 0.5F : 0;
   }
 };
 

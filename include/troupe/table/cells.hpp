@@ -12,7 +12,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "troupe/core/read_number.hpp"
 
@@ -127,11 +126,27 @@ inline Digits many_digits(std::string_view text, char decimal) {
   return digits.valid;
 }
 
-/// A number as programs write it, within the range of a float.
+/// Stands for an infinity, and for any number too large for a float.
+inline constexpr double extreme = 0x1p127;
+
+/// A finite number as programs write it, within the range of a float.
 inline std::optional<double> plain_number(std::string_view text) {
   double value = 0;
-  if (!read_number(text, value) || !(std::abs(value) < 3e38)) return {};
+  if (!read_number(text, value) || !(std::abs(value) < extreme)) return {};
   return value;
+}
+
+/// The same without a sign, but one that is too large is `extreme`, and one too small is 0.
+inline std::optional<double> magnitude(std::string_view text) {
+  if (text.starts_with('-')) return {};
+  if (const auto value = plain_number(text)) return value;
+  const std::size_t e = std::min(text.find_first_of("eE"), text.size());
+  std::string_view power = text.substr(std::min(e + 1, text.size()));
+  const bool tiny = !eat_front(power, "+") && eat_front(power, "-");
+  double digits = 0;
+  if (!read_number(text.substr(0, e), digits) || !std::ranges::all_of(power, is_digit)) return {};
+  if (!std::isfinite(digits) || (e < text.size() && power.empty())) return {};
+  return tiny ? 0 : extreme;
 }
 
 /// Drops the marks between thousands, which must stand three digits apart, and makes the decimal
@@ -153,54 +168,45 @@ inline std::string without_groups(std::string_view text, char decimal) {
   return digits;
 }
 
-/// A number as people write it, too: +5, 1,234.5, $5, 5 %, (5) or with a typographic minus.
+inline bool same_letters(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, {}, lower, lower);
+}
+
+/// A number as people write it, too: +5, 1,234.5, $5, 5 %, (5), inf, or with a typographic minus.
 inline std::optional<double> number(std::string_view text, char decimal = '.') {
   if (double value = 0; short_number(text, decimal, value)) return value;
   if (decimal == '.') {
     if (const auto value = plain_number(text)) return value;
   }
-  if (std::ranges::none_of(text, is_digit)) return {};
   text = trim(text);
   const bool brackets = text.ends_with(')') && eat_front(text, "(") && eat_back(text, ")");
   const auto minus = [&] { return eat_front(text, "-") || eat_front(text, "\xE2\x88\x92"); };
   bool negative = brackets || (!eat_front(text, "+") && minus());
+  if (same_letters(text, "inf") || same_letters(text, "infinity") || text == "\xE2\x88\x9E") {
+    return negative ? -extreme : extreme;
+  }
+  if (std::ranges::none_of(text, is_digit)) return {};
   for (const std::string_view currency : {"$", "\xE2\x82\xAC", "\xC2\xA3", "\xC2\xA5"}) {
     if (eat_front(text, currency) || eat_back(text, currency)) negative = negative || minus();
   }
   const double divisor = eat_back(text, "%") ? 100 : 1;
-  const std::string digits = without_groups(trim(text), decimal);
-  const auto value = digits.starts_with('-') ? std::nullopt : plain_number(digits);
+  const auto value = magnitude(without_groups(trim(text), decimal));
   if (!value) return {};
   return (negative ? -*value : *value) / divisor;
 }
 
-/// Days since 1970 of a date that starts with its year: 2024-01-31, 2024/1/31 or
-/// 2024-01-31T12:30:05+01:00.
-inline std::optional<double> date(std::string_view text) {
+/// What follows the number in "12.5 kW", "3°C" or "40m2", or nothing.
+inline std::string_view unit_of(std::string_view text) {
   text = trim(text);
-  // Reads one of the marks and then a field, or nothing.
-  const auto field = [&](std::string_view marks, double& to, double least, double most) {
-    if (text.size() < 2 || marks.find(text[0]) == std::string_view::npos) return false;
-    const std::size_t end = std::min(text.find_first_not_of("0123456789.", 1), text.size());
-    to = plain_number(text.substr(1, end - 1)).value_or(-1);
-    return to >= least && to <= most && eat_front(text, text.substr(0, end));
+  const auto begins_unit = [&](std::size_t at) {
+    const std::string_view rest = text.substr(at);
+    const bool power = lower(rest[0]) == 'e' && rest.find_first_of("+-0123456789") == 1;
+    return (is_letter(rest[0]) && !power) || rest.starts_with("\xC2\xB0") ||
+           rest.starts_with("\xC2\xB5") || rest.starts_with("\xCE");
   };
-  if (text.size() < 8 || !std::all_of(text.begin(), text.begin() + 4, is_digit)) return {};
-  const double year = plain_number(text.substr(0, 4)).value_or(0);
-  text.remove_prefix(4);
-  double month = 0, day = 0, hour = 0, minute = 0, second = 0, zone_hour = 0, zone_minute = 0;
-  if (!field("-/", month, 1, 12) || !field("-/", day, 1, 31)) return {};
-  if (field("T ", hour, 0, 24) && field(":", minute, 0, 59)) field(":", second, 0, 61);
-  const double zone_sign = text.starts_with('-') ? -1 : 1;
-  if (field("+-", zone_hour, 0, 14)) field(":", zone_minute, 0, 59);
-  if (!text.empty() && text != "Z" && text != " UTC") return {};
-  // Years that start in March end with the leap day.
-  const double y = month > 2 ? year : year - 1;
-  const double m = month > 2 ? month - 3 : month + 9;
-  const double days = 365 * y + std::floor(y / 4) - std::floor(y / 100) + std::floor(y / 400) +
-                      std::floor((153 * m + 2) / 5) + day - 719469;
-  const double minutes = 60 * hour + minute - zone_sign * (60 * zone_hour + zone_minute);
-  return days + (60 * minutes + second) / 86400;
+  std::size_t at = 0;
+  while (at < text.size() && !begins_unit(at)) ++at;
+  return at > 0 && text.size() - at <= 12 ? text.substr(at) : std::string_view();
 }
 
 /// Text without its letter case, outer spaces and final period.
@@ -219,45 +225,14 @@ inline std::string fold(std::string_view text) {
   return folded;
 }
 
+inline constexpr std::array<std::string_view, 10> truth_words{"0",   "1", "false", "true", "no",
+                                                              "yes", "f", "t",     "n",    "y"};
+
+/// What a folded word says, if it is one of the ways to write yes or no.
+inline std::optional<bool> truth(std::string_view key) {
+  const auto* found = std::ranges::find(truth_words, key);
+  if (found == truth_words.end()) return {};
+  return (found - truth_words.begin()) % 2 == 1;
+}
+
 }  // namespace troupe::cells
-
-namespace troupe {
-
-/// Which cells are missing, and which are the same word. A model keeps this.
-struct Spelling {
-  /// An empty cell is missing too.
-  std::vector<std::string> missing{"NA", "N/A", "NaN", "null", "?", "#N/A"};
-  /// Keeps apart words that differ only in letter case or a final period, and 1 from 1.0.
-  bool exact = false;
-
-  bool is_missing(std::string_view cell) const {
-    cell = cells::trim(cell);
-    return cell.empty() || std::ranges::any_of(missing, [&](std::string_view marker) {
-             return exact ? marker == cell
-                          : std::ranges::equal(marker, cell, {}, cells::lower, cells::lower);
-           });
-  }
-
-  /// The same for a cell that holds a number, since a marker may be one, such as -999.
-  bool is_missing(double value) const {
-    return std::ranges::any_of(missing, [&](std::string_view marker) {
-      // The glance at its end spares each cell the parsing of each word.
-      return !marker.empty() && marker.back() <= '9' && cells::plain_number(marker) == value;
-    });
-  }
-
-  /// What all spellings of a word share. It is empty for a missing cell.
-  std::string key(std::string_view cell, char decimal = '.') const {
-    if (is_missing(cell)) return {};
-    cell = cells::trim(cell);
-    if (exact) return std::string(cell);
-    // Longer codes have more digits than a double.
-    const auto value = cells::number(cell, decimal);
-    if (!value || std::abs(*value) > 1e15) return cells::fold(cell);
-    return is_missing(*value) ? std::string() : cells::number_text(*value);
-  }
-
-  bool operator==(const Spelling&) const = default;
-};
-
-}  // namespace troupe

@@ -1,94 +1,23 @@
 #pragma once
 
-// Gives a column its type from the first rows, and gathers its cells.
+// Gathers a column's cells. Its first rows give it a type, and all of them must bear that out.
 
 #include <algorithm>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "troupe/table/census.hpp"
+#include "troupe/table/column_names.hpp"
 #include "troupe/table/table.hpp"
 #include "troupe/table/word_index.hpp"
 
 namespace troupe::columns {
 
-/// A column's type follows from this many rows.
 inline constexpr Index rows_sampled = 2000;
-
-/// Text with each run of digits as 9 and each run of letters as a: "31 Jan 2024" gives "9 a 9".
-inline std::string shape_of(std::string_view text) {
-  std::string shape;
-  for (const char c : cells::trim(text)) {
-    const char kind = cells::is_digit(c) ? '9' : cells::is_letter(c) ? 'a' : c;
-    if (!shape.ends_with(kind)) shape += kind;
-  }
-  return shape;
-}
-
-inline bool looks_like_date(const std::string& shape) {
-  const auto shapes = {"9/9/9", "9.9.9", "9-9-9", "9 a 9", "9-a-9", "a 9, 9", "a 9 9"};
-  return std::ranges::any_of(shapes, [&](std::string_view start) {
-    return shape == start || shape.starts_with(std::string(start) + " 9:9");
-  });
-}
-
-/// One number with a unit or a sign that `cells::number` does not know: "12.5 kg", "12.5-".
-inline bool looks_like_number(const std::string& shape) {
-  const std::size_t first = shape.find('9');
-  const std::size_t last = shape.rfind('9');
-  return first != std::string::npos && shape.find('a') > first &&
-         shape.find_first_not_of("9., '", first) > last && shape.size() - last < 8;
-}
-
-/// What the first rows hold in one column.
-struct Census {
-  Index filled = 0;
-  Index numbers = 0;
-  Index dates = 0;
-  Index other_dates = 0;
-  Index near_numbers = 0;
-  std::set<std::string_view> distinct_numbers;
-  std::set<std::string_view> distinct_words;
-
-  Census(std::span<const std::string_view> sample, char decimal, const Spelling& spelling) {
-    for (const std::string_view cell : sample) {
-      if (spelling.is_missing(cell)) continue;
-      ++filled;
-      if (cells::number(cell, decimal)) {
-        ++numbers;
-        if (distinct_numbers.size() <= few) distinct_numbers.insert(cell);
-        continue;
-      }
-      if (distinct_words.size() <= few) distinct_words.insert(cell);
-      const std::string shape = shape_of(cell);
-      if (cells::date(cell)) {
-        ++dates;
-      } else if (looks_like_date(shape)) {
-        ++other_dates;
-      } else if (looks_like_number(shape)) {
-        ++near_numbers;
-      }
-    }
-  }
-
-  /// Whether the column is meant to hold numbers, so that a word in it is a fault. Codes such as
-  /// 0, 1, 2, 3+ and tickets such as 1601, PC 17599 are words.
-  bool numeric() const {
-    const Index words = filled - numbers;
-    if (numbers > words && (words <= 1 || 20 * words <= filled)) return true;
-    const bool varied = distinct_numbers.size() + distinct_words.size() > few;
-    const bool markers = distinct_words.size() <= 3 && (varied || near_numbers == 0);
-    return (numbers > 0 && markers && (varied || numbers > words)) ||
-           (varied && 10 * (numbers + near_numbers) >= 9 * filled);
-  }
-
-  static constexpr std::size_t few = 16;
-};
 
 /// A column's cells in some rows, as far as one thread can read them without changing the column.
 struct Draft {
@@ -102,158 +31,213 @@ struct Draft {
   std::vector<Unread> unread;
 };
 
+/// A cell that is not of its column's type.
+struct Misfit {
+  /// From 0.
+  Index row;
+  std::string text;
+  std::string why;
+};
+
 class ColumnBuilder {
  public:
   /// `sample` holds the column's first cells. The spelling must outlast this.
-  ColumnBuilder(std::string name, std::span<const std::string_view> sample, char decimal,
-                const Spelling& spelling)
-      : decimal_(decimal), spelling_(&spelling), column_{std::move(name)} {
+  ColumnBuilder(std::string name, std::span<const Cell> sample, const Notation& notation,
+                const Spelling& spelling, bool labels = false)
+      : spelling_(&spelling),
+        column_{.name = std::move(name), .notation = notation},
+        labels_(labels) {
     for (const std::string& marker : spelling.missing) {
       number_markers_ = number_markers_ || cells::plain_number(marker);
     }
-    const Census census(sample, decimal, spelling);
-    typed_ = census.filled > 0;
-    if (2 * (census.dates + census.other_dates) > census.filled) {
-      column_.type = ColumnType::date;
-      if (census.other_dates > census.dates) {
-        column_.unusable = "dates that do not start with the year (write them as 2024-01-31)";
-      }
-    } else if (typed_ && !census.numeric()) {
-      column_.type = ColumnType::category;
-      mixed_ = census.numbers > 0;
-    }
+    const Census census(sample, notation, spelling, labels);
+    column_.notation.unit = census.unit();
+    // A column that is empty so far is gathered as words, until there are enough to tell.
+    set_type(census.type());
   }
 
-  void declare(ColumnType type) {
-    column_ = {.name = column_.name, .type = type, .declared = true};
-    typed_ = true;
-    mixed_ = false;
-  }
+  /// Whatever its cells look like.
+  void fix_type(ColumnType type) { set_type(type), fixed_ = true; }
+  void declare(ColumnType type) { fix_type(type), column_.declared = true; }
 
-  void drop(std::string why) {
-    column_ = {.name = column_.name, .unusable = std::move(why)};
-    spellings_ = WordIndex();
-    seen_ = std::vector<Seen>();
-    places_ = Places();
+  /// Its cells are kept only if the rows are split by it, or may be.
+  void ignore(bool splits) {
+    if (!splits && !ColumnName(column_.name).is_subject()) return drop("as asked");
+    if (!splits) fix_type(ColumnType::category);
+    column_.ignored = true;
   }
 
   /// Adds a cell to a draft. Threads may do so at once.
   [[gnu::always_inline]] void note(std::string_view cell, Draft& draft) const {
-    const bool plain = typed_ && column_.type == ColumnType::number && !number_markers_;
     double value = 0;
-    const bool quick = plain && cells::short_number(cell, decimal_, value);
-    draft.values.emplace_back(quick ? value : slowly(cell, draft));
+    const bool read = quick_ && cells::short_number(cell, mark_, value);
+    draft.values.emplace_back(read ? value : slowly(cell, draft));
   }
 
-  /// Appends a draft's rows. Returns the first cell that is not of the column's type, if any.
-  const Draft::Unread* take(Draft& draft) {
+  /// Appends a draft's rows, unless one is not of the column's type.
+  std::optional<Misfit> take(Draft& draft) {
+    const Index first = column_.values.size();
     for (const Draft::Unread& cell : draft.unread) {
       if (!column_.unusable.empty()) break;
-      if (!learn(cell.text, draft.values[cell.row])) return &cell;
+      if (!learn(cell.text, first + cell.row, draft.values[cell.row]))
+        return misfit(first + cell.row, cell.text);
     }
-    if (!column_.unusable.empty()) return nullptr;
-    if (column_.type == ColumnType::category) {
-      for (double& value : draft.values) {
-        if (is_gap(value)) continue;
-        Seen& seen = seen_[static_cast<std::size_t>(value)];
-        ++seen.count;
-        value = seen.place;
-      }
-    }
-    column_.values.append(draft.values);
-    return nullptr;
+    if (column_.unusable.empty()) column_.values.append(draft.values);
+    return {};
   }
 
-  ColumnType type() const { return column_.type; }
+  /// Call it between rounds of drafts, and with `ended` after the last. Words that have turned out
+  /// to be numbers or dates become so.
+  std::optional<Misfit> review(bool ended) {
+    const bool grown = spellings_.size() > rows_sampled && !std::exchange(reviewed_, true);
+    if (column_.type == ColumnType::category && !fixed_ && (ended || grown)) {
+      if (auto cell = retype()) return cell;
+    }
+    if (!ended) return {};
+    if (!doubts_.empty() && column_.notation.order == DateOrder::unknown) return first_doubt_;
+    for (const auto& [row, month_first] : doubts_) {
+      if (column_.notation.order == DateOrder::month_first) column_.values.set(row, month_first);
+    }
+    return {};
+  }
 
   Column finish(const std::string& table, std::vector<std::string>& notices) && {
-    const std::string where = message(table, ": column ", cells::quote(column_.name));
-    // By place, then most common first, so that the order of the rows does not matter.
-    std::vector<std::tuple<double, Index, std::string_view>> ranked;
+    if (column_.type != ColumnType::category) return std::move(column_);
+    std::unordered_map<std::string, Index> by_text, by_key;
+    std::vector<double> places;
     for (Index i = 0; i < spellings_.size(); ++i) {
-      const auto [place, count] = seen_[i];
-      if (!is_gap(place)) ranked.emplace_back(place, -count, spellings_[i]);
+      const std::string text(cells::trim(spellings_[i]));
+      const std::string key = spelling_->key(text, column_.notation.decimal);
+      const auto [found, is_new] = by_text.try_emplace(text, std::ssize(column_.words));
+      if (is_new && !key.empty())
+        column_.words.push_back({key, text, by_key.try_emplace(key, found->second).first->second});
+      places.push_back(key.empty() ? no_number : static_cast<double>(found->second));
     }
-    std::ranges::sort(ranked);
-    bool noted = false;
-    for (const auto& [place, rarity, text] : ranked) {
-      Word& word = column_.words[static_cast<std::size_t>(place)];
-      if (word.text.empty()) {
-        word.text = cells::trim(text);
-      } else if (!std::exchange(noted, true)) {
-        notices.push_back(message(where, ": reading ", cells::quote(text), " as ",
-                                  cells::quote(word.text), " (`exact_words` keeps them apart)"));
-      }
+    if (column_.words.size() != places.size()) column_.values = mapped(places);
+    if (mixed_ && !column_.ignored) {
+      notices.push_back(message(table, ": column ", cells::quote(column_.name),
+                                " mixes numbers and words; reading all as words"));
     }
-    if (mixed_) notices.push_back(where + " mixes numbers and words; reading all as words");
     return std::move(column_);
   }
 
  private:
-  struct Seen {
-    double place;
-    Index count;
-  };
-  using Places = std::unordered_map<std::string, double>;
+  void drop(std::string why) {
+    column_ = {.name = column_.name, .unusable = std::move(why)};
+    quick_ = false;
+    spellings_ = WordIndex();
+  }
+
+  void set_type(ColumnType type) {
+    column_.type = type;
+    if (type == ColumnType::date) column_.values.keep_exact();
+    quick_ = type == ColumnType::number && !number_markers_;
+    mark_ = column_.notation.safe_mark();
+  }
+
+  Misfit misfit(Index row, std::string_view text) const {
+    return {row, std::string(text), column_.notation.complaint(text, column_.type)};
+  }
+
+  /// The values, with each spelling's number replaced.
+  Numbers mapped(const std::vector<double>& meanings) const {
+    Numbers result;
+    std::vector<double> some;
+    for (Index row = 0; row < column_.values.size(); ++row) {
+      some.push_back(meanings[static_cast<std::size_t>(column_.values[row])]);
+      if (some.size() == 4096) result.append(some), some.clear();
+    }
+    result.append(some);
+    return result;
+  }
 
   [[gnu::noinline]] double slowly(std::string_view cell, Draft& draft) const {
     double value = 0;
-    if (column_.unusable.empty() && !(typed_ && look_up(cell, value))) {
+    if (column_.unusable.empty() && !look_up(cell, value)) {
       draft.unread.push_back({std::ssize(draft.values), std::string(cell)});
     }
     return value;
   }
 
-  /// Returns false for a new word, and for what is not of the column's type.
+  /// Returns false for a new word, and for what is not plainly of the column's type.
   bool look_up(std::string_view cell, double& to) const {
     if (column_.type == ColumnType::category) {
       to = static_cast<double>(spellings_.find(cell));
       return to >= 0;
     }
-    const auto value = quantity_in(cell, column_.type, *spelling_, decimal_);
+    const auto value = column_.notation.quantity(cell, column_.type, *spelling_);
     to = value.value_or(no_number);
     return value.has_value();
   }
 
-  /// The same, but takes in a new word, and gives a type to a column that has none.
-  bool learn(std::string_view cell, double& to) {
-    if (look_up(cell, to)) {
-      typed_ = typed_ || cells::number(cell, decimal_);
-      return true;
-    }
-    if (!std::exchange(typed_, true)) {
-      column_.type = cells::date(cell) ? ColumnType::date : ColumnType::category;
-      return learn(cell, to);
-    }
-    if (column_.type != ColumnType::category) return false;
-    to = static_cast<double>(spellings_.add(cell));
-    if (to >= 0) {
-      seen_.push_back({place_of(cell), 0});
+  /// The same, but takes in a new word, and a date whose order is not known yet.
+  bool learn(std::string_view cell, Index row, double& to) {
+    if (look_up(cell, to)) return true;
+    if (column_.type == ColumnType::category) return learn_word(cell, row, to), true;
+    const cells::Date date = cells::date(cell);
+    if (column_.type != ColumnType::date || !date || column_.notation.order != DateOrder::unknown)
+      return false;
+    to = date.day_first.value_or(date.month_first.value_or(0));
+    if (date.ambiguous()) {
+      if (doubts_.empty()) first_doubt_ = misfit(row, cell);
+      doubts_.emplace_back(row, date.month_first.value_or(0));
     } else {
-      drop(message("free text: over ", WordIndex::most_words, " different values or 4 MB"));
+      column_.notation.order = date.day_first ? DateOrder::day_first : DateOrder::month_first;
     }
     return true;
   }
 
-  double place_of(std::string_view cell) {
-    const std::string key = spelling_->key(cell, decimal_);
-    if (key.empty()) return no_number;
-    const auto [found, is_new] = places_.try_emplace(key, places_.size());
-    if (is_new) column_.words.push_back({key, {}});
-    return found->second;
+  void learn_word(std::string_view cell, Index row, double& to) {
+    to = static_cast<double>(spellings_.add(cell));
+    // Subjects that recur must stay together, however many there are.
+    if (to < 0 && 50 * row > 51 * spellings_.size() &&
+        (column_.ignored || ColumnName(column_.name).is_subject())) {
+      spellings_.lift_limits();
+      to = static_cast<double>(spellings_.add(cell));
+    }
+    if (to < 0)
+      drop(message("free text: over ", WordIndex::most_words, " different values or 4 MB"));
   }
 
-  char decimal_;
+  std::optional<Misfit> retype() {
+    std::vector<Cell> all;
+    for (Index i = 0; i < spellings_.size(); ++i) all.push_back({spellings_[i], 0});
+    // Nothing but words can come of texts without digits.
+    const auto has_digit = [](Cell cell) {
+      return std::ranges::any_of(cell.text, cells::is_digit);
+    };
+    if (std::ranges::none_of(all, has_digit)) return {};
+    for (Index row = 0; row < column_.values.size(); ++row)
+      ++all[static_cast<std::size_t>(column_.values[row])].count;
+    const Census census(all, column_.notation, *spelling_, labels_);
+    mixed_ = census.mixed();
+    if (census.type() == ColumnType::category) return {};
+    column_.notation.unit = census.unit();
+    const Numbers places = std::exchange(column_.values, {});
+    set_type(census.type());
+    for (Index row = 0; row < places.size(); ++row) {
+      const std::string_view text = spellings_[static_cast<Index>(places[row])];
+      double value = 0;
+      if (!learn(text, row, value)) return misfit(row, text);
+      column_.values.push_back(value);
+    }
+    spellings_ = WordIndex();
+    return {};
+  }
+
   const Spelling* spelling_;
   Column column_;
-  /// A column that is empty in the first rows takes the type of its first value.
-  bool typed_ = false;
-  bool mixed_ = false;
+  bool labels_;
+  bool fixed_ = false;
+  bool quick_ = false;
+  char mark_ = '.';
   bool number_markers_ = false;
+  bool mixed_ = false;
+  bool reviewed_ = false;
   WordIndex spellings_;
-  /// For each of the spellings.
-  std::vector<Seen> seen_;
-  Places places_;
+  /// The rows of dates that were read day first, with their other reading.
+  std::vector<std::pair<Index, double>> doubts_;
+  std::optional<Misfit> first_doubt_;
 };
 
 }  // namespace troupe::columns

@@ -4,11 +4,9 @@
 // input layers do the rest.
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstdint>
 #include <functional>
-#include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,22 +14,9 @@
 #include <vector>
 
 #include "troupe/core/error.hpp"
-#include "troupe/table/cells.hpp"
+#include "troupe/table/notation.hpp"
 
 namespace troupe {
-
-enum class ColumnType { number, date, category };
-
-/// For a message about a cell that is not what its column holds.
-inline const char* expected_in(ColumnType type) {
-  return type == ColumnType::date ? "a date such as 2024-01-31" : "a finite number";
-}
-
-/// Stands for a missing number.
-inline constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
-
-/// The test is on the bits, where -ffast-math cannot remove it.
-inline bool is_gap(double value) { return std::bit_cast<std::uint64_t>(value) << 1 >> 53 == 0x7FF; }
 
 /// How a number becomes a float. Most stay as they are; one that a float would blur is measured
 /// from a nearer origin, in double.
@@ -40,9 +25,12 @@ struct Measure {
 
   double origin = 0;
   double unit = 1;
+  /// Whether only the fraction of a unit counts, as for the hour of a date.
+  bool wraps = false;
 
   float operator()(double x) const {
-    return static_cast<float>(std::clamp((x - origin) / unit, -farthest, farthest));
+    const double z = std::clamp((x - origin) / unit, -farthest, farthest);
+    return static_cast<float>(wraps ? z - std::floor(z) : z);
   }
 
   bool operator==(const Measure&) const = default;
@@ -62,6 +50,10 @@ struct ColumnEncoding {
 
   /// A word gives its place here, from 1, or else 0. From `Spelling::key`, in ascending order.
   std::vector<std::string> keys{};
+  /// Whether the keys are the words as they are written, since AA is not aa here, or 01 not 1.
+  bool exact = false;
+  /// Whether the numbers are all 0 or 1, and so may also be written as no and yes.
+  bool is_flag = false;
 
   Index width() const {
     return type == ColumnType::category ? 1 : std::ssize(measures) + (marks_gaps ? 1 : 0);
@@ -74,7 +66,8 @@ struct ColumnEncoding {
 
   Index code(const std::string& key) const {
     const auto found = std::ranges::lower_bound(keys, key);
-    return found != keys.end() && *found == key ? found - keys.begin() + 1 : 0;
+    return (found != keys.end() && *found == key ? found - keys.begin() : find_truth(keys, key)) +
+           1;
   }
 
   bool operator==(const ColumnEncoding&) const = default;
@@ -89,6 +82,14 @@ struct TableEncoding {
   /// Without a header, a column's name is its number, from 1.
   bool has_header = true;
   Spelling spelling{};
+  /// How the training table was written: its separator or 0, and its columns' notations by name.
+  char separator = 0;
+  std::map<std::string, Notation> notations{};
+
+  Notation notation_of(const std::string& name) const {
+    const auto found = notations.find(name);
+    return found == notations.end() ? Notation{} : found->second;
+  }
 
   Index width() const {
     Index total = 0;
@@ -116,17 +117,17 @@ inline void check(const TableEncoding& table, Index features) {
   }
 }
 
-/// A cell's number or its date in days, or `no_number` if it is missing. Other text gives nothing.
-inline std::optional<double> quantity_in(std::string_view cell, ColumnType type,
-                                         const Spelling& spelling, char decimal) {
-  const auto value = type == ColumnType::date ? cells::date(cell) : cells::number(cell, decimal);
-  return (value ? spelling.is_missing(*value) : spelling.is_missing(cell)) ? no_number : value;
+/// What a column looks a word up by. It is empty for a missing cell.
+inline std::string key_in(std::string_view cell, const ColumnEncoding& column,
+                          const Spelling& spelling, char decimal) {
+  const std::string key = spelling.key(cell, decimal);
+  return column.exact && !key.empty() ? std::string(cells::trim(cell)) : key;
 }
 
 /// The code of a cell's word, which may be 0 for a gap. An unknown word gives nothing.
 inline std::optional<Index> code_in(std::string_view cell, const ColumnEncoding& column,
                                     const Spelling& spelling, char decimal) {
-  const std::string key = spelling.key(cell, decimal);
+  const std::string key = key_in(cell, column, spelling, decimal);
   const Index code = column.code(key);
   return code > 0 || key.empty() ? std::optional(code) : std::nullopt;
 }
@@ -134,13 +135,14 @@ inline std::optional<Index> code_in(std::string_view cell, const ColumnEncoding&
 /// Writes the values for a cell's text. Returns false for text that is not the number or date that
 /// the column holds, and for a word that the encoding does not know.
 inline bool encode_cell(const ColumnEncoding& column, const Spelling& spelling,
-                        std::string_view cell, char decimal, float* out) {
+                        std::string_view cell, const Notation& notation, float* out) {
   if (column.type == ColumnType::category) {
-    const auto code = code_in(cell, column, spelling, decimal);
+    const auto code = code_in(cell, column, spelling, notation.decimal);
     *out = static_cast<float>(code.value_or(0));
     return code.has_value();
   }
-  const auto value = quantity_in(cell, column.type, spelling, decimal);
+  std::optional<double> value = notation.quantity(cell, column.type, spelling);
+  if (!value && column.is_flag) value = cells::truth(cells::fold(cell));
   column.encode(value.value_or(no_number), out);
   return value.has_value();
 }
@@ -150,12 +152,23 @@ inline bool encode_cell(const ColumnEncoding& column, const Spelling& spelling,
 struct NamedValue {
   std::string name;
   std::string text;
+  bool is_number = false;
 
   NamedValue(std::string column, std::string value)
       : name(std::move(column)), text(std::move(value)) {}
   NamedValue(std::string column, double value)
       : name(std::move(column)),
-        text(is_gap(value) && !std::isinf(value) ? "" : cells::number_text(value)) {}
+        text(is_gap(value) && !std::isinf(value) ? "" : cells::number_text(value)),
+        is_number(true) {}
+
+  /// That of the training table, unless the text itself shows another.
+  Notation notation(Notation trained) const {
+    if (is_number) return {.sure = true};
+    Evidence evidence;
+    evidence.add(text);
+    if (!trained.sure) trained.decimal = '.', trained.sure = true;
+    return evidence.applied_to(std::move(trained));
+  }
 };
 
 /// In any order. Columns that the model does not use are ignored.
@@ -178,10 +191,12 @@ inline void encode_row(const TableEncoding& table, const Row& row, float* out) {
   for (const ColumnEncoding& column : table.columns) {
     const Index at = find_name(row, column.name, &NamedValue::name);
     if (at < 0) fail("predict_row", "the row has no column ", cells::quote(column.name));
-    if (!encode_cell(column, table.spelling, row[at].text, '.', out) &&
+    const std::string& text = row[at].text;
+    const Notation notation = row[at].notation(table.notation_of(column.name));
+    if (!encode_cell(column, table.spelling, text, notation, out) &&
         column.type != ColumnType::category) {
-      fail("predict_row", "column ", cells::quote(column.name), " is ", cells::quote(row[at].text),
-           "; expected ", expected_in(column.type));
+      fail("predict_row", "column ", cells::quote(column.name), " is ", cells::quote(text), "; ",
+           notation.complaint(text, column.type));
     }
     out += column.width();
   }

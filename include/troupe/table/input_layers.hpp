@@ -10,17 +10,34 @@
 #include <vector>
 
 #include "troupe/cpu/device.hpp"
-#include "troupe/operations/elementwise.hpp"
+#include "troupe/operations/by_column.hpp"
 #include "troupe/operations/rows.hpp"
 #include "troupe/table/encoding.hpp"
 
 namespace troupe {
+
+/// A part of a date that comes round, cut into equal steps.
+struct Cycle {
+  const char* name;
+  Measure phase;
+  int steps;
+  /// Whether a step is taken all at once, at its start.
+  bool sharp;
+};
+
+inline constexpr Cycle hour_cycle{"hour", {0, 1, true}, 24, false};
+/// The first Monday of 1970 is day 4.
+inline constexpr Cycle weekday_cycle{"weekday", {4, 7, true}, 7, true};
+inline constexpr Cycle season_cycle{"season", {0, 365.2425, true}, 12, false};
 
 /// A column's inputs. Those of a number x, or of a date in days, are in this order:
 ///
 ///   - if `scale` is not 0, z / sqrt(1 + (z / limit)^2) with z = (x - centre) / scale;
 ///   - for each of `below` and then of `above`, a ramp from 0 at the edge before it to 1 at that
 ///     edge. Both lists lead away from `centre`, so most ramps are 0 and their weights are skipped;
+///     Beyond `low` or `high` the ramps of that side grow on together, to three times their height,
+///     so that a trend goes on as it came from the centre;
+///   - for each of `cycles`, a ramp for each step, leading away from its middle;
 ///   - if `marks_gaps`, 1 for a missing x, which otherwise counts as `centre`.
 ///
 /// A word gives 1 at its place in `keys`, or if `binary` the bits of its code, lowest first.
@@ -35,6 +52,12 @@ struct ColumnInputs {
   bool marks_gaps = false;
   std::vector<std::string> keys{};
   bool binary = false;
+  bool exact = false;
+  /// The range of the training rows. Without one, no ramp grows on.
+  double low = 0;
+  double high = 0;
+  std::vector<Cycle> cycles{};
+  bool is_flag = false;
 
   /// For putting columns in an order.
   auto content() const {
@@ -48,8 +71,8 @@ class InputLayers {
  public:
   /// Adds a column's inputs, and returns the encoding that they need.
   ColumnEncoding add(const ColumnInputs& column) {
-    ColumnEncoding encoding{column.name,   column.type,       {},
-                            column.centre, column.marks_gaps, column.keys};
+    ColumnEncoding encoding{column.name,       column.type, {},           column.centre,
+                            column.marks_gaps, column.keys, column.exact, column.is_flag};
     column.type == ColumnType::category ? add_word(column) : add_number(column, encoding);
     sample_ += encoding.width();
     return encoding;
@@ -57,22 +80,13 @@ class InputLayers {
 
   Operations operations() const {
     Operations all;
-    bent_.add_to<5>(all, sample_, [](auto x, auto from, auto slope, auto limit, auto is_bit) {
-      const auto z = min(max((x - from) * slope, -1e9), 1e9);
-      const auto bit = floor(z) - 2 * floor(z * 0.5);
-      return select(limit, limit * z / sqrt(1 + z * z), select(is_bit, bit, x));
-    });
-    if (!clamps_) return all;
-    clamped_.add_to<6>(all, bent_.size(),
-                       [](auto x, auto from, auto slope, auto low, auto high, auto end) {
-                         const auto t = (x - from) * slope;
-                         return select(t > end, 0, min(max(t, low), high));
-                       });
+    bent_.add_to<Bend>(all, sample_);
+    if (clamps_) clamped_.add_to<Ramp>(all, bent_.size());
     return all;
   }
 
  private:
-  static constexpr float any = 3e38F;
+  static constexpr float any = Clamp::any;
 
   /// For each value of a step, the column that it looks up and the constants of its formula.
   struct Step {
@@ -88,8 +102,8 @@ class InputLayers {
       return size() - 1;
     }
 
-    template <int terms>
-    void add_to(Operations& all, Index width, const auto& formula) const {
+    template <class Formula>
+    void add_to(Operations& all, Index width) const {
       expect(size() >= 1 && size() <= 1 << 24, "table", "the number of inputs", size(),
              "1 to 2^24");
       bool in_place = size() == width;
@@ -98,7 +112,7 @@ class InputLayers {
       std::vector<Tensor> tensors;
       tensors.reserve(constants.size());
       for (const std::vector<float>& row : constants) tensors.push_back(row_tensor(row));
-      all.push_back(elementwise<terms>(formula, std::move(tensors)));
+      all.push_back(Operation(ByColumn<Formula>{}, std::move(tensors)));
     }
   };
 
@@ -116,43 +130,81 @@ class InputLayers {
 
   /// One of the column's values in the sample, taken through the first step as it is.
   Index raw(Index value) {
-    if (raw_ != sample_ + value) raw_place_ = bent_.add(raw_ = sample_ + value, {0, 0, 0, 0});
+    if (raw_ != sample_ + value) raw_place_ = bent_.add(raw_ = sample_ + value, {0, 0, 0, 0, 0, 0});
     return raw_place_;
   }
 
-  void pass(Index value) { clamped_.add(value, {0, 1, -any, any, any}); }
+  void pass(Index value) { clamped_.add(value, {0, 1, -any, any, 0, 0, 0}); }
 
-  /// From 0 to 1, and beyond `end` 0 again.
-  void ramp(Index value, float from, double slope, float end = any) {
-    clamped_.add(value, {from, static_cast<float>(slope), 0, 1, end});
+  /// From 0 to 1. From `edge` on, which like `reach` is in lengths of the ramp, it adds `more`.
+  void ramp(Index value, double from, double slope, double edge = 0, double reach = 1,
+            double more = 0) {
+    const auto held = [](double x) { return static_cast<float>(std::clamp(x, -1e30, 1e30)); };
+    clamped_.add(value,
+                 {held(from), held(slope), 0, 1, held(edge), held(reach), held(more / reach)});
     clamps_ = true;
+  }
+
+  void add_scaled(const ColumnInputs& column, std::vector<Measure>& measures) {
+    const Index value = measure_for(column.centre, std::abs(column.scale), measures);
+    const double length = column.scale * column.limit;
+    const double range = column.high - column.low;
+    // It holds from a whole range beyond the training rows.
+    const auto bound = [&](double x, double usual) {
+      return static_cast<float>(range > 0 ? std::clamp((x - column.centre) / length, -1e9, 1e9)
+                                          : usual);
+    };
+    pass(bent_.add(
+        sample_ + value,
+        {measures[value](column.centre), static_cast<float>(measures[value].unit / length),
+         bound(column.low - range, -1e9), bound(column.high + range, 1e9),
+         static_cast<float>(column.limit), 0}));
+  }
+
+  void add_ramps(const ColumnInputs& column, const std::vector<double>& edges, double last,
+                 std::vector<Measure>& measures) {
+    for (double from = column.centre; const double to : edges) {
+      const double length = to - from;
+      const Index value = measure_for(from, std::abs(length), measures);
+      const Measure of = measures[value];
+      if (column.low < column.high) {
+        ramp(raw(value), of(from), of.unit / length, (last - from) / length,
+             2 * (last - column.centre) / length, 2);
+      } else {
+        ramp(raw(value), of(from), of.unit / length);
+      }
+      from = to;
+    }
+  }
+
+  void add_cycle(const Cycle& cycle, std::vector<Measure>& measures) {
+    const Index value = raw(std::ssize(measures));
+    measures.push_back(cycle.phase);
+    const double step = 1.0 / cycle.steps;
+    const double length = cycle.sharp ? 0x1p-20 : step;
+    for (int k = 1; k <= cycle.steps - (cycle.sharp ? 1 : 0); ++k) {
+      // It ends where its step does, less what a float may be off by.
+      const double end = k * step - (cycle.sharp ? length / 4 : 0);
+      2 * k > cycle.steps ? ramp(value, end - length, 1 / length) : ramp(value, end, -1 / length);
+    }
   }
 
   void add_number(const ColumnInputs& column, ColumnEncoding& encoding) {
     std::vector<Measure>& measures = encoding.measures;
-    if (column.scale != 0) {
-      const Index value = measure_for(column.centre, std::abs(column.scale), measures);
-      const auto slope = static_cast<float>(measures[value].unit / column.scale / column.limit);
-      pass(bent_.add(sample_ + value,
-                     {measures[value](column.centre), slope, static_cast<float>(column.limit), 0}));
-    }
-    for (const auto* edges : {&column.below, &column.above}) {
-      for (double from = column.centre; const double to : *edges) {
-        const Index value = measure_for(from, std::abs(to - from), measures);
-        ramp(raw(value), measures[value](from), measures[value].unit / (to - from));
-        from = to;
-      }
-    }
+    if (column.scale != 0) add_scaled(column, measures);
+    add_ramps(column, column.below, column.low, measures);
+    add_ramps(column, column.above, column.high, measures);
+    for (const Cycle& cycle : column.cycles) add_cycle(cycle, measures);
     if (column.marks_gaps) pass(raw(std::ssize(measures)));
   }
 
   void add_word(const ColumnInputs& column) {
     const Index count = std::ssize(column.keys);
     for (Index bit = 1; column.binary && bit <= count; bit *= 2) {
-      pass(bent_.add(sample_, {0, 1 / static_cast<float>(bit), 0, 1}));
+      pass(bent_.add(sample_, {0, 1 / static_cast<float>(bit), 0, 1e9, 0, 1}));
     }
     for (Index before = 0; !column.binary && before < count; ++before) {
-      ramp(raw(0), static_cast<float>(before), 1, 1.5F);
+      ramp(raw(0), static_cast<double>(before), 1, 1, 1, -1);
     }
   }
 

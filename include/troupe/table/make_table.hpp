@@ -6,6 +6,7 @@
 #include <concepts>
 #include <functional>
 #include <iterator>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -38,35 +39,33 @@ struct ColumnOf {
 
 namespace columns {
 
-[[noreturn]] inline void refuse(const ColumnOf& given, Index row, const std::string& cell,
-                                ColumnType type) {
-  fail("make_table", "row ", row, " (counting from 0) of column ", cells::quote(given.name), " is ",
-       cell, "; expected ", expected_in(type));
-}
-
 inline Column of_numbers(const ColumnOf& given, const Spelling& spelling) {
   Column column{given.name};
   for (Index row = 0; row < given.rows; ++row) {
-    const double value = given.number(row);
-    if (std::abs(value) >= 3e38) refuse(given, row, message(value), ColumnType::number);
+    const double value = std::clamp(given.number(row), -cells::extreme, cells::extreme);
     column.values.push_back(spelling.is_missing(value) ? no_number : value);
   }
+  column.notation.sure = true;
   return column;
 }
 
 inline Column of_texts(const ColumnOf& given, Table& table) {
-  std::vector<std::string_view> sample;
-  for (Index row = 0; row < std::min(given.rows, rows_sampled); ++row)
-    sample.push_back(given.text(row));
-  ColumnBuilder builder(given.name, sample, '.', table.spelling);
+  std::vector<Cell> sample;
+  Evidence evidence;
+  for (Index row = 0; row < std::min(given.rows, rows_sampled); ++row) {
+    sample.push_back({given.text(row)});
+    evidence.add(given.text(row));
+  }
+  ColumnBuilder builder(given.name, sample, evidence.applied_to({.sure = true}), table.spelling);
   for (Index first = 0; first < given.rows; first += rows_sampled) {
+    const Index end = std::min(first + rows_sampled, given.rows);
     Draft draft;
-    for (Index row = first; row < std::min(first + rows_sampled, given.rows); ++row) {
-      builder.note(given.text(row), draft);
-    }
-    if (const Draft::Unread* cell = builder.take(draft)) {
-      refuse(given, first + cell->row, cells::quote(cell->text), builder.type());
-    }
+    for (Index row = first; row < end; ++row) builder.note(given.text(row), draft);
+    std::optional<Misfit> cell = builder.take(draft);
+    if (!cell) cell = builder.review(end == given.rows);
+    if (!cell) continue;
+    fail("make_table", "row ", cell->row, " (counting from 0) of column ", cells::quote(given.name),
+         " is ", cells::quote(cell->text), "; ", cell->why);
   }
   return std::move(builder).finish("table", table.notices);
 }

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "troupe/table/encoding.hpp"
+#include "troupe/table/notation.hpp"
 
 namespace troupe {
 
@@ -17,6 +17,12 @@ class Numbers {
  public:
   Index size() const { return std::ssize(floats_) + std::ssize(doubles_); }
   double operator[](Index row) const { return doubles_.empty() ? floats_[row] : doubles_[row]; }
+
+  /// Keeps what is still to come in doubles.
+  void keep_exact() { exact_ = true; }
+
+  /// Only for a list that is kept exact.
+  void set(Index row, double value) { doubles_[row] = value; }
 
   void push_back(double value) { append({&value, 1}); }
 
@@ -33,7 +39,7 @@ class Numbers {
     const std::size_t before = long_list - std::min(long_list, doubles_.size());
     const auto first = values.first(before > 0 ? std::min(before, values.size()) : values.size());
     doubles_.insert(doubles_.end(), first.begin(), first.end());
-    if (before > 0 && doubles_.size() == long_list) try_floats();
+    if (before > 0 && doubles_.size() == long_list && !exact_) try_floats();
     if (first.size() < values.size()) append(values.subspan(first.size()));
   }
 
@@ -58,7 +64,7 @@ class Numbers {
     std::erase_if(some, is_gap);
     std::ranges::sort(some);
     const std::size_t tail = some.size() / 100;
-    if (!some.empty()) tolerance_ = 1e-3 * (some[some.size() - 1 - tail] - some[tail]);
+    if (!some.empty()) tolerance_ = 1e-4 * (some[some.size() - 1 - tail] - some[tail]);
     if (fitting(doubles_) == doubles_.size()) convert(doubles_, floats_);
   }
 
@@ -71,6 +77,7 @@ class Numbers {
   std::vector<float> floats_;
   std::vector<double> doubles_;
   double tolerance_ = 0;
+  bool exact_ = false;
 };
 
 }  // namespace troupe

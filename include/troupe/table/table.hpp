@@ -9,11 +9,13 @@
 
 namespace troupe {
 
+/// One spelling of a word.
 struct Word {
   /// From `Spelling::key`.
   std::string key;
-  /// Its most common spelling.
   std::string text;
+  /// The place of the first spelling that has this key.
+  Index first = 0;
 };
 
 struct Column {
@@ -27,6 +29,23 @@ struct Column {
   bool declared = false;
   /// Why its cells were not kept, if they were not.
   std::string unusable{};
+  /// Whether it was kept only to split the rows by.
+  bool ignored = false;
+  Notation notation{};
+
+  const Word& word(double place) const { return words[static_cast<std::size_t>(place)]; }
+
+  /// A row's value, which is the same for all spellings of a word.
+  double meaning(Index row) const {
+    const double value = values[row];
+    return words.empty() || is_gap(value) ? value : static_cast<double>(word(value).first);
+  }
+
+  /// A row's word or number.
+  std::string text(Index row) const {
+    const double value = values[row];
+    return is_gap(value) ? "" : words.empty() ? cells::number_text(value) : word(value).text;
+  }
 };
 
 /// A table in memory, by column. `read_table` in troupe/io.hpp makes one.
@@ -37,6 +56,8 @@ struct Table {
   Spelling spelling{};
   /// What a user should know about how it was read.
   std::vector<std::string> notices{};
+  /// Of its file, if it has one.
+  char separator = 0;
 };
 
 /// The place of the column that a user means by a name or by a number from 1.

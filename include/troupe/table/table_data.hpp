@@ -3,8 +3,8 @@
 // From a table to a data set.
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,7 +12,9 @@
 #include <vector>
 
 #include "troupe/data/split.hpp"
+#include "troupe/table/encode_rows.hpp"
 #include "troupe/table/learn.hpp"
+#include "troupe/table/split_plan.hpp"
 #include "troupe/table/target.hpp"
 
 namespace troupe {
@@ -29,6 +31,8 @@ struct TableOptions {
   double holdout = 0;
   /// Columns to leave out.
   std::vector<std::string> ignore{};
+  /// A column of subjects or of times, or "none" for rows at random. By default it is worked out.
+  std::string split_by{};
 };
 
 /// How a table will be trained on. The encoding must not see the rows that will validate.
@@ -41,6 +45,9 @@ struct EncodingOptions {
   /// Limits rows times inputs, and so the work of an epoch. From a quarter of it on, a number gives
   /// only its ramps.
   Index most_values = Index{256} << 20;
+  /// As in `Recipe`.
+  bool calendar = true;
+  Index rare = 0;
 };
 
 struct TableData {
@@ -55,72 +62,6 @@ struct TableData {
   std::vector<std::string> notices;
 };
 
-/// The column of that name, in any spelling.
-inline const Column& column_named(const Table& table, const std::string& name) {
-  const Index place = find_name(table.columns, name, &Column::name);
-  if (place < 0) fail("table", "there is no column ", cells::quote(name));
-  const Column& column = table.columns[place];
-  if (!column.unusable.empty())
-    fail("table", "column ", cells::quote(name), " is unusable: ", column.unusable);
-  return column;
-}
-
-/// The key of the word, or of the number, in a row.
-inline std::string key_in(const Column& column, Index row) {
-  const double value = column.values[row];
-  if (is_gap(value)) return {};
-  if (column.type != ColumnType::category) return cells::number_text(value);
-  return column.words[static_cast<std::size_t>(value)].key;
-}
-
-/// Writes a column's values for some rows, from `out` on in each.
-inline void encode_column(const Column& from, const ColumnEncoding& column,
-                          std::span<const int> rows, View out) {
-  if (column.type != ColumnType::category) {
-    for (Index r = 0; r < out.rows; ++r) {
-      const double value = from.values[rows[r]];
-      if (from.type != column.type && !is_gap(value)) {
-        fail("table", "column ", cells::quote(from.name), " is of another type; expected ",
-             expected_in(column.type));
-      }
-      column.encode(value, out.row(0, r));
-    }
-    return;
-  }
-  std::vector<Index> codes(from.words.size(), -1);
-  for (Index r = 0; r < out.rows; ++r) {
-    const double value = from.values[rows[r]];
-    Index once = -1;
-    Index& code = codes.empty() || is_gap(value) ? once : codes[static_cast<std::size_t>(value)];
-    if (code < 0) code = column.code(key_in(from, rows[r]));
-    out(0, r, 0) = static_cast<float>(code);
-  }
-}
-
-/// Rows of a table as a model's samples. Columns are matched by name.
-inline Matrix encode_rows(const Table& table, const TableEncoding& encoding,
-                          std::span<const int> rows) {
-  std::map<std::string_view, const Column*> named;
-  for (const Column& column : table.columns) {
-    if (column.unusable.empty()) named.emplace(column.name, &column);
-  }
-  std::vector<const Column*> sources;
-  for (const ColumnEncoding& column : encoding.columns) {
-    sources.push_back(named.contains(column.name) ? named[column.name]
-                                                  : &column_named(table, column.name));
-  }
-  Matrix x(std::ssize(rows), encoding.width());
-  // A few thousand rows stay in cache while each column is written.
-  for (Index first = 0; first < x.rows(); first += 4096) {
-    const auto some = rows.subspan(first, std::min<Index>(4096, x.rows() - first));
-    View out = view_of(x).middle_rows(first, std::ssize(some));
-    for (std::size_t c = 0; c < sources.size(); out.data += encoding.columns[c++].width()) {
-      encode_column(*sources[c], encoding.columns[c], some, out);
-    }
-  }
-  return x;
-}
-
 namespace learning {
 
 /// The targets and weights, with no inputs yet.
@@ -128,9 +69,8 @@ inline Dataset outline(const Target& target, const Column* weight) {
   const Index rows = std::ssize(target.rows);
   const auto values = as_rows(target.values, std::ssize(target.values) / rows);
   Matrix blank = Matrix::Zero(rows, 1);
-  Dataset data = target.task == Task::regression
-                     ? regression(std::move(blank), values.cast<float>())
-                     : classification(std::move(blank), target.values);
+  Dataset data = target.task == Task::regression ? regression(std::move(blank), values)
+                                                 : classification(std::move(blank), target.values);
   if (weight == nullptr) return data;
   Eigen::VectorXf weights(rows);
   for (Index i = 0; i < rows; ++i) {
@@ -145,28 +85,27 @@ inline Dataset outline(const Target& target, const Column* weight) {
   return data.weighted(std::move(weights));
 }
 
-/// The table's rows, in its order, that a set's rows stand for.
-inline std::vector<int> table_rows(const Target& target, const Dataset& data) {
-  std::vector<int> rows;
-  for (const int row : data.rows()) rows.push_back(target.rows[row]);
-  std::ranges::sort(rows);
-  return rows;
+/// The table's rows that a set's rows stand for.
+inline std::vector<int> table_rows(const Target& target, std::span<const int> rows) {
+  std::vector<int> places;
+  places.reserve(rows.size());
+  for (const int row : rows) places.push_back(target.rows[row]);
+  return places;
 }
 
 /// Gives a wide table fewer inputs, and a long one too, since either would be slow.
-inline EncodingPlan plan_encoding(const Table& table, const std::vector<Index>& ignored,
+inline EncodingPlan plan_encoding(const std::vector<Role>& roles, Index rows,
                                   const EncodingOptions& options) {
   constexpr Index most_inputs = 2048;
-  // A lone column of 1, 2, 3 is there to be learned from.
-  EncodingPlan plan{.bins = options.bins, .keep_ids = table.columns.size() == 2};
+  EncodingPlan plan{.bins = options.bins, .calendar = options.calendar, .rare = options.rare};
   const auto width = [&] {
     Index total = 0;
-    for (Index c = 0; const Column& column : table.columns) {
-      if (std::ranges::binary_search(ignored, c++)) continue;
-      const std::size_t words = column.words.size();
+    for (const Role& role : roles) {
+      if (!role.column->unusable.empty() || role.ignored == "as asked") continue;
+      const std::size_t words = role.column->words.size();
       const auto bits = static_cast<Index>(std::bit_width(words));
-      const Index category = std::ssize(column.words) > plan.most_one_hot ? bits : Index(words);
-      if (column.unusable.empty()) total += words > 0 ? category : std::max<Index>(plan.bins, 1);
+      const Index category = Index(words) > plan.most_one_hot ? bits : Index(words);
+      total += words > 0 ? category : std::max<Index>(plan.bins, 1);
     }
     return total;
   };
@@ -180,7 +119,7 @@ inline EncodingPlan plan_encoding(const Table& table, const std::vector<Index>& 
     }
   };
   narrow_to(most_inputs, std::min<Index>(options.bins, 1));
-  const Index most_in_a_row = options.most_values / table.rows;
+  const Index most_in_a_row = options.most_values / rows;
   if (4 * width() > most_in_a_row) {
     plan.scaled = options.bins == 0;
     narrow_to(plan.scaled ? most_in_a_row / 4 : most_in_a_row, std::min<Index>(plan.bins, 4));
@@ -188,48 +127,60 @@ inline EncodingPlan plan_encoding(const Table& table, const std::vector<Index>& 
   return plan;
 }
 
-}  // namespace learning
+/// `ignored` says what those are that the network does not get.
+inline std::vector<Role> roles_of(const Table& table, const std::vector<Index>& targets,
+                                  const TableOptions& options, bool calendar) {
+  const std::vector<std::string> names = names_of(table);
+  const RoleOptions how{options.split_by != "none", calendar, table.columns.size() == 2};
+  std::vector<Role> roles;
+  for (const Column& column : table.columns) roles.push_back(role_of(column, how));
+  for (const std::string& name : options.ignore)
+    roles[find_column(names, name)].ignored = "as asked";
+  for (const Index place : targets) roles[place] = {roles[place].column, "the target"};
+  if (!options.weight.empty()) roles[find_column(names, options.weight)].ignored = "row weights";
+  return roles;
+}
 
-inline TableData encode_table(const Table& table, const TableOptions& options,
-                              const EncodingOptions& training) {
-  expect(training.bins >= 0 && training.bins <= 1024, "table", "bins", training.bins, "0 to 1024");
-  TableEncoding encoding{{}, {}, names_of(table), table.has_header, table.spelling};
-  const std::vector<Index> targets = find_targets(encoding.names, options.target);
-  for (const Index place : targets) encoding.targets.push_back(encoding.names[place]);
-  const Target target = read_targets(table, targets, options.task);
-  // What a column is that the network does not get.
-  std::vector<std::string> summaries(table.columns.size());
-  std::vector<Index> ignored;
-  for (const std::string& name : options.ignore) {
-    summaries[ignored.emplace_back(find_column(encoding.names, name))] = "ignored: as asked";
+/// The targets, the weights and the plan to split them by.
+inline Dataset planned_outline(const Table& table, const std::vector<Role>& roles,
+                               const Target& target, const TableOptions& options) {
+  const auto place = [&](const std::string& name) { return find_column(names_of(table), name); };
+  const Dataset data =
+      outline(target, options.weight.empty() ? nullptr : &table.columns[place(options.weight)]);
+  if (options.split_by == "none") return data.with_split_plan({data.rows()});
+  const Column* chosen =
+      options.split_by.empty() ? nullptr : roles[place(options.split_by)].column.get();
+  if (chosen != nullptr && !chosen->unusable.empty()) {
+    fail("`split_by`", "column ", cells::quote(chosen->name), " is unusable: ", chosen->unusable);
   }
-  std::ranges::sort(ignored);
-  const Index weights = options.weight.empty() ? -1 : find_column(encoding.names, options.weight);
-  if (weights >= 0) summaries[weights] = "row weights";
-  for (const Index place : targets) summaries[place] = target.summary;
-  std::vector<std::string> notices;
-  if (const Index skipped = table.rows - std::ssize(target.rows); skipped > 0) {
-    notices.push_back(message("rows without a target, skipped: ", skipped));
-  }
+  return data.with_split_plan(splitting::plan_split(roles, target.rows, data, chosen));
+}
 
-  const auto [kept, test] =
-      split(learning::outline(target, weights < 0 ? nullptr : &table.columns[weights]),
-            options.holdout, training.seed);
-  const std::vector<int> rows =
-      learning::table_rows(target, split(kept, training.validation, training.seed).kept);
-  const EncodingPlan plan = learning::plan_encoding(table, ignored, training);
+/// Learns the inputs of each column that the network gets, and says so in `data`.
+inline std::vector<ColumnInputs> learn_columns(const std::vector<Role>& roles, const Target& target,
+                                               const Split& parts, const EncodingPlan& plan,
+                                               TableData& data) {
+  const std::size_t outputs = target.values.size() / target.rows.size();
+  std::vector<int> own = parts.kept.rows();
+  std::ranges::sort(own);
+  std::vector<double> targets;
+  for (const int row : own) targets.push_back(target.values[row * outputs]);
+  const std::vector<int> training = table_rows(target, own);
+  const std::vector<int> validation = table_rows(target, parts.held_out.rows());
+  const LearningRows rows{training, targets, target.task == Task::classification, validation};
   std::vector<ColumnInputs> inputs;
-  for (std::size_t c = 0; c < table.columns.size(); ++c) {
-    if (!summaries[c].empty()) continue;
-    const Column& column = table.columns[c];
-    LearnedColumn learned = learn_column(column, rows, plan);
-    summaries[c] = std::move(learned.summary);
+  for (const Role& role : roles) {
+    LearnedColumn learned =
+        role.ignored.empty() ? learn_column(*role.column, rows, plan) : ignored(role.ignored);
+    data.summaries.push_back(std::move(learned.summary));
+    if (!learned.notice.empty()) data.notices.push_back(std::move(learned.notice));
     if (!learned.inputs) continue;
     inputs.push_back(std::move(*learned.inputs));
-    for (std::size_t output = 0; output < targets.size(); ++output) {
-      if (!copies_target(column, target, output)) continue;
-      notices.push_back(message("warning: column ", cells::quote(column.name),
-                                " copies the target; `ignore` it unless new rows will have it"));
+    for (std::size_t output = 0; output < outputs; ++output) {
+      if (!copies_target(*role.column, target, output)) continue;
+      data.notices.push_back(
+          message("warning: column ", cells::quote(role.column->name),
+                  " copies the target; `ignore` it unless new rows will have it"));
     }
   }
   if (inputs.empty()) {
@@ -239,17 +190,57 @@ inline TableData encode_table(const Table& table, const TableOptions& options,
   // Ordered by content, the inputs do not depend on the columns' order or names.
   std::ranges::stable_sort(inputs,
                            [](const auto& a, const auto& b) { return a.content() < b.content(); });
-  Operations layers = lay_out(inputs, encoding);
+  return inputs;
+}
 
-  const Dataset data = kept.with_inputs(encode_rows(table, encoding, target.rows));
-  std::vector<int> test_rows;
-  for (const int row : test.rows()) test_rows.push_back(target.rows[row]);
-  return {data.with_input_layers(std::move(layers)),
-          std::move(test_rows),
-          std::move(encoding),
-          target.label_names,
-          std::move(summaries),
-          std::move(notices)};
+inline std::vector<std::string> target_notices(const Table& table, const Target& target,
+                                               const std::string& name) {
+  std::vector<std::string> notices;
+  if (const Index skipped = table.rows - std::ssize(target.rows); skipped > 0) {
+    notices.push_back(message("rows without a target, skipped: ", skipped));
+  }
+  std::string notice = target.notice;
+  if (target.task == Task::regression && target.values.size() == target.rows.size()) {
+    std::vector<double> sorted = target.values;
+    sort_numbers(sorted);
+    notice = marker_notice(name, sorted);
+  }
+  if (!notice.empty()) notices.push_back(notice);
+  return notices;
+}
+
+}  // namespace learning
+
+inline TableData encode_table(const Table& table, const TableOptions& options,
+                              const EncodingOptions& training) {
+  using namespace learning;
+  expect(training.bins >= 0 && training.bins <= 1024, "table", "bins", training.bins, "0 to 1024");
+  TableEncoding encoding{
+      {}, {}, names_of(table), table.has_header, table.spelling, table.separator};
+  const std::vector<Index> targets = find_targets(encoding.names, options.target);
+  for (const Index place : targets) encoding.targets.push_back(encoding.names[place]);
+  const Target target = read_targets(table, targets, options.task);
+  const std::vector<Role> roles = roles_of(table, targets, options, training.calendar);
+  const auto [kept, test] =
+      split(planned_outline(table, roles, target, options), options.holdout, training.seed);
+
+  TableData data{kept, table_rows(target, test.rows()),
+                 {},   target.label_names,
+                 {},   target_notices(table, target, encoding.targets[0])};
+  Operations layers =
+      lay_out(learn_columns(roles, target, split(kept, training.validation, training.seed),
+                            plan_encoding(roles, table.rows, training), data),
+              encoding);
+  for (const Index place : targets) data.summaries[place] = target.summary;
+  for (std::size_t c = 0; c < roles.size(); ++c) {
+    if (roles[c].ignored == "row weights") data.summaries[c] = roles[c].ignored;
+    if (table.columns[c].notation != Notation{})
+      encoding.notations[encoding.names[c]] = table.columns[c].notation;
+  }
+  data.training = kept.with_inputs(encode_rows(table, encoding, target.rows))
+                      .with_input_layers(std::move(layers));
+  data.encoding = std::move(encoding);
+  return data;
 }
 
 }  // namespace troupe

@@ -13,7 +13,10 @@
 
 #include "troupe/core/step.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/data/task_rules.hpp"
+#include "troupe/table/column_names.hpp"
 #include "troupe/table/table.hpp"
+#include "troupe/table/twins.hpp"
 
 namespace troupe {
 
@@ -29,72 +32,77 @@ struct Target {
   /// classes are numbered from 0.
   std::vector<std::string> label_names{};
   std::string summary{};
+  /// Of labels that were read as others, if any were.
+  std::string notice{};
 };
 
 namespace learning {
 
-/// How often each value occurs. It stops once there are more than `most`.
-inline std::map<double, Index> count_values(const std::vector<double>& values, Index most) {
-  std::map<double, Index> counts;
-  for (const double value : values) {
-    ++counts[value];
-    if (std::ssize(counts) > most) break;
-  }
-  return counts;
-}
-
-/// A scale, such as a mark or a count, has one peak and falls away from it. Codes need not.
-inline bool is_scale(const std::map<double, Index>& counts) {
-  const double span = counts.rbegin()->first - counts.begin()->first;
-  if (counts.size() < 5 || span > 2 * static_cast<double>(counts.size())) return false;
-  std::vector<double> roots;
-  roots.reserve(counts.size());
-  for (const auto& [value, count] : counts) roots.push_back(std::sqrt(static_cast<double>(count)));
-  // Chance moves the root of a count by about a half.
-  const auto falls = [](auto from, auto end) {
-    for (double lowest = *from; from != end; lowest = std::min(lowest, *from++)) {
-      if (*from > lowest + 2) return false;
-    }
-    return true;
-  };
-  const auto peak = std::ranges::max_element(roots);
-  return falls(peak, roots.end()) && falls(std::make_reverse_iterator(peak + 1), roots.rend()) &&
-         *peak > 2 * std::min(roots.front(), roots.back());
-}
-
 inline Task task_of(const Column& column, const std::vector<double>& values) {
   if (column.type == ColumnType::category) return Task::classification;
-  constexpr Index most_codes = 30;
-  const auto counts = count_values(values, most_codes);
+  const ColumnName name(column.name);
+  const ValueCounts counts = count_values(values, name.is_class() ? most_classes : most_codes);
   const Index distinct = std::ssize(counts);
-  const bool codes = distinct <= most_codes && std::ranges::all_of(values, is_whole) &&
-                     (distinct <= 3 || std::ssize(values) >= 4 * distinct) && !is_scale(counts);
-  return codes || distinct <= 2 ? Task::classification : Task::regression;
+  if (distinct <= 2) return Task::classification;
+  if (!std::ranges::all_of(values, is_whole)) return Task::regression;
+  if (name.is_class() && distinct <= most_classes && !are_amounts(counts))
+    return Task::classification;
+  const bool repeat = distinct <= 3 || std::ssize(values) >= 4 * distinct;
+  const bool few = distinct <= (is_dense(counts) ? most_codes : 10);
+  return few && repeat && !is_scale(counts) && !name.is_amount() ? Task::classification
+                                                                 : Task::regression;
+}
+
+/// The word for each of the target's values. Spellings that are one class share theirs.
+inline std::map<double, Word> class_words(const Column& column, const ValueCounts& counts,
+                                          Target& target) {
+  std::map<double, Word> words;
+  if (column.type != ColumnType::category) {
+    for (const auto& [value, count] : counts)
+      words[value] = {cells::number_text(value), cells::number_text(value)};
+    return words;
+  }
+  std::vector<Index> rows(column.words.size());
+  for (const auto& [value, count] : counts) rows[static_cast<std::size_t>(value)] = count;
+  const Twins twins(column, rows);
+  const bool apart = twins.are_codes() || twins.groups() == 1;
+  for (const auto& [value, count] : counts) {
+    const Word& word = column.word(value);
+    words[value] = apart ? Word{word.text, word.text} : twins.usual(word);
+  }
+  if (!apart) target.notice = twins.notice();
+  return words;
 }
 
 /// Turns the target's values into labels, and names them.
 inline void number_classes(const Column& column, Target& target) {
-  const auto counts = count_values(target.values, most_classes);
+  const ValueCounts counts = count_values(target.values, most_classes);
+  const std::string name = cells::quote(column.name);
+  if (mostly_unique(counts)) {
+    fail("target", "column ", name,
+         " has another value in nearly every row; expected classes that ",
+         "recur, or numbers for regression");
+  }
   if (counts.size() < 2 || std::ssize(counts) > most_classes) {
-    fail("target", "column ", cells::quote(column.name), " has ",
+    fail("target", "column ", name, " has ",
          counts.size() < 2 ? "one value only" : "too many different values", "; expected 2 to ",
          most_classes, " classes");
   }
   // Numbers go in their order, and words in that of their keys.
-  std::map<std::pair<double, std::string>, std::pair<double, std::string>> classes;
+  std::map<std::pair<double, std::string>, std::vector<double>> classes;
+  const std::map<double, Word> words = class_words(column, counts, target);
   bool whole = true;
-  for (const auto& [value, count] : counts) {
-    Word word{cells::number_text(value), cells::number_text(value)};
-    if (column.type == ColumnType::category) word = column.words[static_cast<std::size_t>(value)];
+  for (const auto& [value, word] : words) {
     const double number = cells::plain_number(word.key).value_or(1e300);
     whole =
         whole && std::abs(number) < 0x1p31 && word.key == cells::number_text(std::trunc(number));
-    classes[{number, word.key}] = {value, word.text};
+    classes[{number, word.key}].push_back(value);
   }
   std::map<double, double> label_of;
-  for (const auto& [order, source] : classes) {
-    label_of[source.first] = whole ? order.first : static_cast<double>(target.label_names.size());
-    target.label_names.push_back(source.second);
+  for (const auto& [order, values] : classes) {
+    for (const double value : values)
+      label_of[value] = whole ? order.first : static_cast<double>(target.label_names.size());
+    target.label_names.push_back(words.at(values[0]).text);
   }
   for (double& value : target.values) value = label_of[value];
 }
@@ -119,6 +127,9 @@ inline Target read_target(const Column& column, std::optional<Task> task = {}) {
   if (target.task == Task::regression) {
     if (words) fail("target", "column ", name, " holds words; expected numbers for regression");
     const auto [lowest, highest] = std::ranges::minmax(target.values);
+    if (std::max(-lowest, highest) == cells::extreme) {
+      fail("target", "column ", name, " holds an infinity; correct it, or name it with `missing`");
+    }
     target.summary = message("target: regression, ", lowest, " to ", highest);
   } else {
     learning::number_classes(column, target);
@@ -168,7 +179,7 @@ inline bool copies_target(const Column& column, const Target& target, std::size_
   std::vector<std::pair<double, double>> pairs;
   const std::size_t step = target.rows.size() / 10'000 + 1;
   for (std::size_t i = 0; i < target.rows.size(); i += step) {
-    const double x = column.values[target.rows[i]];
+    const double x = column.meaning(target.rows[i]);
     if (!is_gap(x)) pairs.emplace_back(x, target.values[i * outputs + output]);
   }
   if (pairs.size() < 10) return false;

@@ -37,7 +37,7 @@ class WordIndex {
 
   /// Returns the number of a new text, or -1 if it would pass the limits.
   Index add(std::string_view text) {
-    if (size() == most_words || bytes_ + std::ssize(text) > most_bytes) return -1;
+    if (limited_ && (size() == most_words || bytes_ + std::ssize(text) > most_bytes)) return -1;
     const Entry entry{end_of(text), text.size(), size()};
     numbers_.emplace(*texts_.emplace_back(std::make_unique<std::string>(text)), entry.number);
     bytes_ += std::ssize(text);
@@ -47,6 +47,8 @@ class WordIndex {
     if (free != slots.end()) *free = entry;
     return entry.number;
   }
+
+  void lift_limits() { limited_ = false; }
 
   Index size() const { return std::ssize(texts_); }
   std::string_view operator[](Index number) const { return *texts_[number]; }
@@ -73,6 +75,7 @@ class WordIndex {
   /// A few words make up most of a column. They come early, and their ends tell most apart.
   std::vector<Entry> early_;
   Index bytes_ = 0;
+  bool limited_ = true;
 };
 
 /// Remembers what was worked out for each text, for as many as an index holds.

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
+#include "troupe/data/target_array.hpp"
 #include "troupe/train/recipe.hpp"
 
 namespace troupe {
@@ -34,6 +36,16 @@ inline Recipe auto_table_recipe(Index rows, Task task) {
           .input_dropout = drops_inputs ? (small ? 0.1F : 0.05F) : 0,
           .bins = small ? 16 : 32,
           .refit = large ? 0 : 1.5};
+}
+
+/// Squared error would heed only the largest of amounts that have a long tail, such as prices.
+inline Recipe suited_to(Recipe recipe, std::span<const double> targets) {
+  const auto y = Eigen::ArrayXd::Map(targets.data(), std::ssize(targets));
+  const double mean = y.mean();
+  const double deviation = std::sqrt((y - mean).square().mean());
+  const double skew = ((y - mean) / deviation).cube().mean();
+  if (y.minCoeff() >= 0 && deviation > 0.7 * mean && skew > 1.5) recipe.options.loss = Tweedie{};
+  return recipe;
 }
 
 /// For images: the kWTA paper's network and epochs, with more regularisation and a rate that falls
@@ -82,7 +94,9 @@ inline Recipe auto_dense_recipe(const Dataset& data) {
   recipe.standardise = true;
   // Without ramps beside it, a dropped value is lost whole.
   recipe.input_dropout = 0;
-  return recipe;
+  if (data.task() == Task::classification || data.outputs() > 1 || data.size() == 0) return recipe;
+  const MatrixOf<double> targets = targets_of(data);
+  return suited_to(recipe, {targets.data(), targets.data() + targets.size()});
 }
 
 /// With or without an alpha channel.

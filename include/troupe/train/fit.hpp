@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -64,12 +65,30 @@ struct History {
   EpochReport best{};
   bool stopped = false;
 
-  bool is_best(Score scored) const {
+  bool is_better(Score one, Score other) const {
     const Best by = options.chooses_by();
     const auto rank = [&](Score of) {
       return std::pair(by == Best::accuracy ? of.accuracy : 0, -of.loss);
     };
-    return !best.validation || by == Best::last || rank(scored) > rank(*best.validation);
+    return by == Best::last || rank(one) > rank(other);
+  }
+
+  bool is_best(Score scored) const {
+    return !best.validation || is_better(scored, *best.validation);
+  }
+
+  /// Each half's score at the epoch that the other half would choose. The best epoch's own score
+  /// has the luck that made it the best.
+  std::array<Score, 2> crossed() const {
+    std::array<Score, 2> scores;
+    for (const std::size_t half : {0, 1}) {
+      const EpochReport* chosen = reports.data();
+      for (const EpochReport& report : reports) {
+        if (is_better(report.halves[half], chosen->halves[half])) chosen = &report;
+      }
+      scores[1 - half] = chosen->halves[1 - half];
+    }
+    return scores;
   }
 
   void add(const EpochReport& report) {
@@ -94,8 +113,9 @@ Fitted run_epochs(const Network<Device>& network, const Dataset& data,
   expect_below_one("fit", "validation", options.validation);
   if (options.patience) expect_size("fit", "patience", *options.patience);
   if (!options.schedule) fail("fit", "the schedule is empty; expected one such as Constant{}");
-  auto [training, validation] = split(data, options.validation, options.seed);
-  const bool validates = validation.total_weight() > 0;
+  auto [training, held_out] = split(data, options.validation, options.seed);
+  const Validation validation(held_out, options.seed);
+  const bool validates = held_out.total_weight() > 0;
   if (options.patience && !validates) {
     fail("fit", "patience is ", *options.patience, ", but no rows are held out for validation");
   }
@@ -116,9 +136,10 @@ Fitted run_epochs(const Network<Device>& network, const Dataset& data,
   const MemberShare& share = trainer.share();
 
   // The last step can leave finite weights whose outputs are not, and no later step would notice.
-  const auto checked_score = [&](const ModelParts& parts, const Dataset& rows) {
-    const Score scored = score(head_outputs(parts, share, workspace), rows, trainer.targets());
-    if (!std::isfinite(scored.loss)) diverged("the model's loss", trainer.steps());
+  const auto checked_score = [&](const ModelParts& parts, const Dataset& rows, Index cut) {
+    const auto scored = score(head_outputs(parts, share, workspace), rows, cut, trainer.targets());
+    if (!std::isfinite(scored[0].loss + scored[1].loss))
+      diverged("the model's loss", trainer.steps());
     return scored;
   };
 
@@ -155,7 +176,9 @@ Fitted run_epochs(const Network<Device>& network, const Dataset& data,
                        true,          trainer.parameter_count()};
     if (validates) {
       ModelParts parts = trainer.parts();
-      report.best = history.is_best(report.validation.emplace(checked_score(parts, validation)));
+      report.halves = checked_score(parts, validation.rows, validation.cut);
+      report.best =
+          history.is_best(report.validation.emplace(pooled(report.halves, validation.share)));
       if (report.best) best_model = std::move(parts);
     }
     history.add(report);
@@ -164,9 +187,15 @@ Fitted run_epochs(const Network<Device>& network, const Dataset& data,
   if (!best_model) {
     const auto counts = [&](int row) { return data.weight(row) > 0; };
     checked_score(best_model.emplace(trainer.parts()),
-                  data.subset({*std::ranges::find_if(data.rows(), counts)}));
+                  data.subset({*std::ranges::find_if(data.rows(), counts)}), 1);
   }
-  return {share.gather(std::move(*best_model)), std::move(history.reports), history.stopped};
+  for (Operation& bound : trainer.targets().bounds()) best_model->units.push_back(std::move(bound));
+  Fitted fitted{share.gather(std::move(*best_model)), history.reports, history.stopped};
+  if (validates) {
+    fitted.score = pooled(history.crossed(), validation.share);
+    fitted.baseline = baseline_of(held_out);
+  }
+  return fitted;
 }
 
 template <class Device>

@@ -54,6 +54,10 @@ struct Recipe {
   /// Standardises each image by its own mean and deviation.
   bool standardise_image = false;
   Augment augment{.shift = 0};
+  /// Whether a table's dates give their hour, weekday and season beside their trend.
+  bool calendar = true;
+  /// Among more than 16 categories, those in fewer training rows than this count as unseen.
+  Index rare = 0;
 };
 
 /// From Agarap and Azcarraga, "k-Winners-Take-All Ensemble Neural Network".
@@ -127,11 +131,21 @@ Fitted fit_with_history(const Recipe& recipe, Dataset data, Device device) {
       std::visit([](auto o) { return AnyOptimizerOn<Device>(o); }, recipe.optimizer);
   const Ensemble network{recipe.members, Sequential{layers_of<Device>(recipe)}, combiner};
   const FitOptions& options = recipe.options;
-  if (recipe.standardise && data.input_layers().empty()) {
-    data =
-        data.with_input_layers({standardising(split(data, options.validation, options.seed).kept)});
+  if (!recipe.standardise || !data.input_layers().empty()) {
+    return fit_twice(network, data, optimizer, options, recipe.refit, std::move(device));
   }
-  return fit_twice(network, data, optimizer, options, recipe.refit, std::move(device));
+  if (options.validation > 0) data = with_copies_together(data);
+  const auto training = [&] { return split(data, options.validation, options.seed).kept; };
+  const BasicView<const double> doubles = data.inputs().view().doubles;
+  const Origins origins = doubles ? origins_of(doubles, training().rows()) : Origins{};
+  data = measured_from(origins, data);
+  Fitted fitted = fit_twice(network, data.with_input_layers(standardising(training())), optimizer,
+                            options, recipe.refit, std::move(device));
+  ModelParts parts = fitted.model.parts();
+  parts.input_origins = origins;
+  parts.extents = extents_of(data);
+  fitted.model = Model(std::move(parts));
+  return fitted;
 }
 
 template <class Device = Cpu>

@@ -36,6 +36,8 @@ Fitted fit_twice(const std::type_identity_t<Network<Device>>& network, const Dat
   }
   Fitted second = fit_with_history(network, data, optimizer, options, std::move(device));
   second.history.insert(second.history.begin(), first.history.begin(), first.history.end());
+  second.score = first.score;
+  second.baseline = first.baseline;
   return second;
 }
 

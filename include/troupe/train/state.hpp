@@ -3,6 +3,7 @@
 // Where a run stands, as plain values. troupe/io/checkpoint.hpp keeps them in a file.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -71,6 +72,8 @@ struct EpochReport {
   Index trained_parameters;
   /// Whether it comes from a checkpoint, and so was reported before.
   bool restored = false;
+  /// On each half of the validation rows.
+  std::array<Score, 2> halves{};
 };
 
 /// The last epoch that validated better than those before it, or null.
@@ -96,6 +99,10 @@ struct Fitted {
   std::vector<EpochReport> history;
   /// Whether `on_epoch` ended the run.
   bool stopped = false;
+  /// Of validation rows, each at an epoch that it did not choose.
+  std::optional<Score> score{};
+  /// Of always predicting those rows' commonest class, or their mean.
+  Score baseline{};
 };
 
 /// All that `fit` needs to carry on.

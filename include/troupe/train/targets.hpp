@@ -9,7 +9,7 @@
 #include "troupe/cpu/device.hpp"
 #include "troupe/data/dataset.hpp"
 #include "troupe/losses/loss.hpp"
-#include "troupe/operations/elementwise.hpp"
+#include "troupe/operations/by_column.hpp"
 
 namespace troupe {
 
@@ -75,6 +75,22 @@ class TrainingTargets {
     return operations;
   }
 
+  /// Keeps a target that is never negative so, and one that is an exponential within ten times its
+  /// largest. It is empty if there is nothing to keep.
+  Operations bounds() const {
+    std::vector<float> lows, highs;
+    for (Index c = 0; c < std::ssize(units_) && data_.target_origins().empty(); ++c) {
+      const auto target = [&](int row) { return data_.targets()(row, c); };
+      const auto [least, largest] = std::ranges::minmax(data_.rows(), {}, target);
+      lows.push_back(target(least) >= 0 ? 0 : -Clamp::any);
+      highs.push_back(loss_->scaling == Scaling::by_mean
+                          ? std::min(10 * target(largest), Clamp::any)
+                          : Clamp::any);
+    }
+    if (std::ranges::count(lows, 0) == 0) return {};
+    return {Operation(ByColumn<Clamp>{}, {row_tensor(lows), row_tensor(highs)})};
+  }
+
  private:
   /// Each member's weights get a mean of 1.
   void scale_weights() {
@@ -92,7 +108,8 @@ class TrainingTargets {
   }
 
   Units units_of(Index column) const {
-    if (loss_->scaling == Scaling::none) return {};
+    const double origin = data_.target_origins().empty() ? 0 : data_.target_origins()[column];
+    if (loss_->scaling == Scaling::none) return {1, -origin};
     const auto mean_of = [&](const auto& term) {
       double sum = 0;
       for (const int row : data_.rows()) sum += data_.weight(row) * term(values_(row, column));
@@ -103,11 +120,11 @@ class TrainingTargets {
       return {std::sqrt(mean_of([&](double value) { return std::pow(value - mean, 2); })), mean};
     }
     for (Index row = 0; row < values_.rows(); ++row) {
-      if (values_(row, column) >= 0) continue;
-      fail("Trainer", "the target of row ", row, " is ", values_(row, column),
+      if (values_(row, column) + origin >= 0) continue;
+      fail("Trainer", "the target of row ", row, " is ", values_(row, column) + origin,
            " (counting from 0); the loss ", loss_->text, " expects none below 0");
     }
-    return {mean, 0};
+    return {mean + origin, -origin};
   }
 
   Dataset data_;

@@ -121,9 +121,11 @@ class Trainer {
                      .gate = std::move(combination.gate),
                      .head = std::move(combination.head),
                      .units = targets_.back_to_units(),
+                     .label_names = data_.label_names(),
                      .image = data_.inputs().image(),
                      .inputs = data_.input_layers(),
-                     .settings = ledger_.defaults};
+                     .settings = ledger_.defaults,
+                     .output_origins = data_.target_origins()};
     built_.members.fold(device_, parts.members);
     if (!all_finite(parts)) diverged("a weight", steps_);
     return parts;

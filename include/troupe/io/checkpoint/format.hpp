@@ -18,14 +18,23 @@ inline constexpr model_file::Format format{"troupe-checkpoint", "checkpoint"};
 /// By their number: a recipe may fit more than once.
 using Runs = std::map<Index, Run>;
 
+inline Json store(const Score& score) {
+  return {{"loss", score.loss}, {"accuracy", score.accuracy}, {"rmse", score.rmse}};
+}
+
+inline Score restore_score(const JsonField& score) {
+  return {score["loss"].number(), score["accuracy"].number(),
+          score.has("rmse") ? score["rmse"].number() : 0};
+}
+
 inline Json store(const EpochReport& report) {
   Json epoch = {{"steps", report.steps},
                 {"rate", report.rate},
                 {"training_loss", report.training_loss},
                 {"best", report.best}};
-  if (const auto& score = report.validation) {
-    epoch["validation"] = {
-        {"loss", score->loss}, {"accuracy", score->accuracy}, {"rmse", score->rmse}};
+  if (report.validation) {
+    epoch["validation"] = store(*report.validation);
+    epoch["halves"] = {{"first", store(report.halves[0])}, {"second", store(report.halves[1])}};
   }
   return epoch;
 }
@@ -71,11 +80,10 @@ inline EpochReport restore_report(const JsonField& field, int epoch, Index param
                      .validation = {},
                      .best = field["best"].boolean(),
                      .trained_parameters = parameters};
-  if (field.has("validation")) {
-    const JsonField score = field["validation"];
-    report.validation = {score["loss"].number(), score["accuracy"].number(),
-                         score.has("rmse") ? score["rmse"].number() : 0};
-  }
+  if (field.has("validation")) report.validation = restore_score(field["validation"]);
+  if (field.has("halves"))
+    report.halves = {restore_score(field["halves"]["first"]),
+                     restore_score(field["halves"]["second"])};
   return report;
 }
 

@@ -58,6 +58,9 @@ inline Facts facts_of(const Dataset& data) {
                checksum_of_rows(data, [&](int row) { return std::array{data.weight(row)}; })}};
   if (const Matrix* weights = data.member_weights())
     facts["checksum of members' weights"] = checksum(view_of(*weights));
+  if (!data.target_origins().empty())
+    facts["origins of targets"] = formatting::joined(data.target_origins(), " ",
+                                                     [](double origin) { return exactly(origin); });
   if (const ImageShape image = data.inputs().image()) facts["image"] = describe(image);
   return facts;
 }

@@ -26,6 +26,8 @@ class EncodedReader {
     Matrix x;
     /// If needed: for each row its label, or its number in each target column.
     std::vector<double> targets;
+    /// Row by row, the cells of the columns that `copy` named.
+    std::vector<std::string> copied{};
   };
 
   /// Of the model it uses the task, the labels, their names and the table alone.
@@ -36,21 +38,40 @@ class EncodedReader {
         reader_(std::move(file),
                 {.format = format,
                  .spelling = table_.spelling,
-                 .known_names = table_.has_header ? table_.names : std::vector<std::string>()}),
+                 .known_names = table_.has_header ? table_.names : std::vector<std::string>(),
+                 .trained = &table_}),
         matcher_(model_.labels, model_.label_names, table_.spelling),
         codes_(table_.columns.size()),
         unseen_(table_.columns.size()) {
     if (reader_.names().empty()) fail(reader_.name(), "has no rows of data");
-    const std::map<std::string, Index> places = places_by_name();
+    const std::vector<std::string> names = matched_names();
+    notations_ = reader_.notations();
+    notations_.resize(names.size());
+    const std::map<std::string, Index> places = places_by_name(names);
     const auto place_of = [&](const std::string& name) {
       auto found = places.find(name);
       if (found == places.end()) found = places.find(other_spelling + cells::fold(name));
       if (found == places.end()) fail(reader_.name(), "has no column ", cells::quote(name));
       return found->second;
     };
-    for (const ColumnEncoding& column : table_.columns) sources_.push_back(place_of(column.name));
-    if (targets == Targets::ignored) return;
-    for (const std::string& name : table_.targets) targets_.push_back(place_of(name));
+    std::map<Index, Notation> trained;
+    for (const ColumnEncoding& column : table_.columns) {
+      trained[sources_.emplace_back(place_of(column.name))] = table_.notation_of(column.name);
+    }
+    for (const std::string& name :
+         targets == Targets::needed ? table_.targets : std::vector<std::string>()) {
+      trained[targets_.emplace_back(place_of(name))] = table_.notation_of(name);
+    }
+    recall_notations(trained, format);
+  }
+
+  /// Has each block carry these columns' cells. Returns their names.
+  std::vector<std::string> copy(const std::vector<std::string>& columns) {
+    const std::vector<std::string> names = reader_.has_header() ? reader_.names() : matched_names();
+    std::vector<std::string> found;
+    for (const std::string& column : columns)
+      found.push_back(names[copied_.emplace_back(find_column(names, column))]);
+    return found;
   }
 
   EncodedReader(const EncodedReader&) = delete;
@@ -64,6 +85,8 @@ class EncodedReader {
     Index rows = 0;
     for (; rows < most && (waiting_ > 0 || read_row(block.targets)); --waiting_) {
       read_inputs(&block.x(rows++, 0), waiting_ > 1);
+      for (const Index column : copied_)
+        block.copied.emplace_back(waiting_ > 1 ? "" : reader_.cell(column));
     }
     block.x.conservativeResize(rows, Eigen::NoChange);
     return block;
@@ -83,8 +106,8 @@ class EncodedReader {
     if (!matcher_.respelled().empty()) add(matcher_.respelled());
     for (std::size_t c = 0; c < unseen_.size(); ++c) {
       if (unseen_[c].rows == 0) continue;
-      add("column ", cells::quote(table_.columns[c].name), ": rows with a category that was rare ",
-          "or absent in training, such as ", unseen_[c].example, ": ", unseen_[c].rows);
+      add("column ", cells::quote(table_.columns[c].name), ": rows with a category that the model ",
+          "does not know, such as ", unseen_[c].example, ": ", unseen_[c].rows);
     }
     return all;
   }
@@ -103,29 +126,47 @@ class EncodedReader {
     return *model.table;
   }
 
-  [[noreturn]] void refuse(Index column, const std::string& expected) const {
-    reader_.refuse_cell(reader_.line(), column, reader_.cell(column), "expected " + expected);
+  [[noreturn]] void refuse(Index column, const std::string& why) const {
+    reader_.refuse_cell(reader_.line(), column, reader_.cell(column), why);
+  }
+
+  /// What these rows leave open is as it was in the training table, unless they come from a
+  /// program that writes in another way.
+  void recall_notations(const std::map<Index, Notation>& trained, const TableFormat& format) {
+    std::vector<Evidence> evidence = reader_.evidence();
+    evidence.resize(notations_.size());
+    bool same_marks = reader_.separator() == table_.separator || notations_.size() == 1;
+    bool same_order = true;
+    for (const auto& [place, was] : trained) {
+      const Notation shown = evidence[place].applied_to(was);
+      same_marks = same_marks && (!was.sure || shown.decimal == was.decimal);
+      same_order = same_order && (was.order == DateOrder::unknown || shown.order == was.order);
+    }
+    for (const auto& [place, was] : trained) {
+      Notation& now = notations_[place];
+      if (same_marks && was.sure && !format.decimal) now.decimal = was.decimal, now.sure = true;
+      if (same_order && was.order != DateOrder::unknown && !format.dates) now.order = was.order;
+      now.unit = was.unit;
+    }
   }
 
   /// The training table's name for each of this table's columns.
   std::vector<std::string> matched_names() const {
     if (reader_.has_header() && table_.has_header) return reader_.names();
-    std::vector<std::string> inputs = table_.names;
-    for (const std::string& target : table_.targets) std::erase(inputs, target);
     for (const Index width : {std::ssize(reader_.names()), reader_.written_width()}) {
-      if (width == std::ssize(table_.names)) return table_.names;
-      if (width == std::ssize(inputs)) return inputs;
+      if (auto names = csv::names_by_position(width, table_); !names.empty()) return names;
     }
     fail(reader_.name(), "has ", reader_.names().size(), " columns, which without a header in ",
          reader_.has_header() ? "the training table" : "it", " go by position; expected ",
-         table_.names.size(), ", or ", inputs.size(), " without the target");
+         table_.names.size(), ", or ", table_.names.size() - table_.targets.size(),
+         " without the target");
   }
 
   /// A column that the training table names exactly stands for no other.
-  std::map<std::string, Index> places_by_name() const {
+  std::map<std::string, Index> places_by_name(const std::vector<std::string>& names) const {
     const std::set<std::string> known(table_.names.begin(), table_.names.end());
     std::map<std::string, Index> places;
-    for (Index place = 0; const std::string& name : matched_names()) {
+    for (Index place = 0; const std::string& name : names) {
       places.emplace(known.contains(name) ? name : other_spelling + cells::fold(name), place++);
     }
     return places;
@@ -148,15 +189,16 @@ class EncodedReader {
       const std::string_view cell = empty ? "" : reader_.cell(sources_[c]);
       if (column.type == ColumnType::category) {
         read_word(c, cell, out);
-      } else if (!encode_cell(column, table_.spelling, cell, reader_.decimal(), out)) {
-        refuse(sources_[c], expected_in(column.type));
+      } else if (!encode_cell(column, table_.spelling, cell, notations_[sources_[c]], out)) {
+        refuse(sources_[c], notations_[sources_[c]].complaint(cell, column.type));
       }
     }
   }
 
   void read_word(std::size_t c, std::string_view cell, float* out) {
-    const auto code = codes_[c](
-        cell, [&] { return code_in(cell, table_.columns[c], table_.spelling, reader_.decimal()); });
+    const auto code = codes_[c](cell, [&] {
+      return code_in(cell, table_.columns[c], table_.spelling, notations_[sources_[c]].decimal);
+    });
     *out = static_cast<float>(code.value_or(0));
     if (!code && unseen_[c].rows++ == 0) unseen_[c].example = cells::quote(cell);
   }
@@ -175,26 +217,32 @@ class EncodedReader {
   }
 
   double number_in(Index column) const {
-    const auto value =
-        quantity_in(reader_.cell(column), ColumnType::number, table_.spelling, reader_.decimal());
-    if (!value) refuse(column, expected_in(ColumnType::number));
+    const Notation& notation = notations_[column];
+    const auto value = notation.quantity(reader_.cell(column), ColumnType::number, table_.spelling);
+    if (!value) refuse(column, notation.complaint(reader_.cell(column), ColumnType::number));
+    if (std::abs(*value) == cells::extreme) refuse(column, "expected a finite target");
     return *value;
   }
 
   double label_in(Index column) {
     const std::string_view cell = reader_.cell(column);
     const double label = labels_(cell, [&] {
-      return matcher_(table_.spelling.key(cell, reader_.decimal()), cells::trim(cell));
+      const Notation& notation = notations_[column];
+      // A label was its number if that had a unit.
+      const bool measured = !notation.unit.empty() && notation.number(cell);
+      return matcher_(measured ? cells::without_unit(cell) : cell, notation.decimal);
     });
     if (matcher_.unseen().size() > LabelMatcher::most_unseen)
-      refuse(column, "at most 10000 unknown labels");
+      refuse(column, "expected at most 10000 unknown labels");
     return label;
   }
 
   ModelParts model_;
   const TableEncoding& table_;
   TableReader reader_;
+  std::vector<Notation> notations_;
   std::vector<Index> sources_;
+  std::vector<Index> copied_;
   /// Empty unless they are needed.
   std::vector<Index> targets_;
   /// Rows still to be encoded, of which the reader's is the last.

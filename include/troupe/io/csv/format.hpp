@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "troupe/table/cells.hpp"
+#include "troupe/table/encoding.hpp"
 
 namespace troupe {
 
@@ -19,6 +19,7 @@ struct TableFormat {
   std::ptrdiff_t skip = 0;
   /// A name that iconv knows. UTF-8 if empty.
   std::string encoding{};
+  std::optional<DateOrder> dates{};
 
   bool operator==(const TableFormat&) const = default;
 };
@@ -38,6 +39,10 @@ struct ReadOptions {
   /// stray word in it is refused by its line.
   std::string target{};
   bool numeric_target = false;
+  /// A column that is kept even if it is ignored.
+  std::string split_by{};
+  /// Of the model that the rows are for. Its names and words help to find the separator and header.
+  const TableEncoding* trained = nullptr;
 };
 
 }  // namespace troupe

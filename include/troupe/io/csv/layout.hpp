@@ -1,6 +1,6 @@
 #pragma once
 
-// Works out from a file's first rows how its table is laid out.
+// Works out from a file's first rows how its cells are separated.
 
 #include <algorithm>
 #include <map>
@@ -24,6 +24,10 @@ Index extent(const Cells& row) {
 
 inline bool is_number(std::string_view cell) {
   return cells::number(cell, '.') || cells::number(cell, ',');
+}
+
+inline bool is_value(std::string_view cell) {
+  return is_number(cells::without_unit(cell)) || cells::date(cell);
 }
 
 struct SampleRow {
@@ -82,56 +86,13 @@ inline char find_separator(Records& records, Index skip) {
     const bool clearly = separator == ' ' ? rows > best_rows && numbers >= best_numbers &&
                                                 (best_rows == 0 || numbers > rows / 2)
                                           : 4 * rows > 5 * best_rows;
-    if (closely || clearly) best = separator, best_rows = rows, best_numbers = numbers;
+    // Aligned columns may have a tab among their spaces.
+    const bool aligned = separator == ' ' && best == '\t' && rows >= best_rows &&
+                         2 * (numbers - best_numbers) > 3 * rows;
+    if (closely || clearly || aligned) best = separator, best_rows = rows, best_numbers = numbers;
   }
   return best;
 }
-
-/// Tells rows of data from the titles and headers above them, by what the columns hold lower down.
-class Profile {
- public:
-  Profile(const Sample& sample, Index width, const Spelling& spelling)
-      : spelling_(spelling), columns_(static_cast<std::size_t>(width)) {
-    for (std::size_t r = 0; r < sample.size(); ++r) {
-      for (std::size_t c = 0; c < std::min(columns_.size(), sample[r].cells.size()); ++c) {
-        const std::string& cell = sample[r].cells[c];
-        if (spelling.is_missing(cell)) continue;
-        if (!is_value(cell)) ++columns_[c].words[cells::fold(cell)];
-        if (r >= std::min<std::size_t>(sample.size() / 2, 30)) {
-          columns_[c].numbers += is_value(cell) ? 1 : -1;
-        }
-      }
-    }
-  }
-
-  /// Each cell votes: a number among numbers or a word that recurs for data, and a word among
-  /// numbers or one that does not recur against it.
-  bool is_data(const std::vector<std::string>& row) const {
-    Index votes = 0;
-    for (std::size_t c = 0; c < std::min(columns_.size(), row.size()); ++c) {
-      if (spelling_.is_missing(row[c])) continue;
-      const auto& [numbers, words] = columns_[c];
-      if (numbers > 0) {
-        votes += is_value(row[c]) ? 3 : -4;
-      } else if (!is_value(row[c])) {
-        votes += words.at(cells::fold(row[c])) > 1 ? 2 : std::ssize(words) < -numbers ? -1 : 0;
-      }
-    }
-    return votes > 0;
-  }
-
- private:
-  struct Seen {
-    /// Less the words.
-    Index numbers = 0;
-    std::map<std::string, Index> words;
-  };
-
-  static bool is_value(std::string_view cell) { return is_number(cell) || cells::date(cell); }
-
-  const Spelling& spelling_;
-  std::vector<Seen> columns_;
-};
 
 inline std::set<std::string> distinct_names(const std::vector<std::string>& row) {
   std::set<std::string> names;
@@ -140,88 +101,57 @@ inline std::set<std::string> distinct_names(const std::vector<std::string>& row)
   return names;
 }
 
-/// Whether a row holds most of the names that are known to be in the header. Numbers count only
-/// beside a word or if all are there, since a row of data may hold a few by chance.
-inline bool has_known_names(const std::vector<std::string>& row,
-                            const std::set<std::string>& known) {
+/// Whether a row names every column that a model takes.
+inline bool names_all(const std::vector<std::string>& row, const TableEncoding& trained) {
   const std::set<std::string> names = distinct_names(row);
-  std::size_t found = 0;
-  bool word = false;
-  for (const std::string& name : names) {
-    if (known.contains(name)) ++found, word = word || !is_number(name);
-  }
-  return 2 * found > std::min(known.size(), names.size()) &&
-         (word || (found == names.size() && found > 3));
+  return trained.has_header && std::ranges::all_of(trained.columns, [&](const auto& column) {
+           return names.contains(cells::fold(column.name));
+         });
 }
 
-/// Whether a row is 0, 1, 2 and so on, as pandas names columns that have no names.
-inline bool counts_columns(const std::vector<std::string>& row) {
-  const std::size_t first = row[0].empty() ? 1 : 0;
-  std::size_t count = 0;
-  while (first + count < row.size() && row[first + count] == std::to_string(count)) ++count;
-  return count >= 4 && first + count + 1 >= row.size();
+/// The training table's names for so many columns without any: all, or all but the targets, or
+/// none.
+inline std::vector<std::string> names_by_position(Index width, const TableEncoding& trained) {
+  std::vector<std::string> names = trained.names;
+  if (std::ssize(names) == width) return names;
+  for (const std::string& target : trained.targets) std::erase(names, target);
+  return std::ssize(names) == width ? names : std::vector<std::string>();
 }
 
-struct Top {
-  /// The place of the header in the sample, or -1.
-  Index header = -1;
-  /// The place of the first row of data.
-  Index data = 0;
-};
-
-inline Top find_top(const Sample& sample, const ReadOptions& options) {
-  const Index width = usual_width(sample);
-  Index filled = 0;
-  for (const SampleRow& row : std::span(sample).last((sample.size() + 1) / 2)) {
-    filled = std::max(filled, std::min(width, extent(row.cells)));
+/// Whether a row has numbers where a model takes them, and some number or word that it knows.
+inline bool suits(const std::vector<std::string>& row, const TableEncoding& trained) {
+  std::map<std::string, std::string_view> by_name;
+  for (std::size_t c = 0; const std::string& name : names_by_position(std::ssize(row), trained))
+    by_name[name] = row[c++];
+  bool known = false;
+  for (const ColumnEncoding& column : trained.columns) {
+    const std::string_view cell = by_name[column.name];
+    if (trained.spelling.is_missing(cell) || cells::is_placeholder(cell)) continue;
+    const bool words = column.type == ColumnType::category;
+    const bool fits = words ? code_in(cell, column, trained.spelling, '.').has_value()
+                            : is_value(cell) || (column.is_flag && cells::truth(cells::fold(cell)));
+    if (!fits && !words) return false;
+    known = known || fits;
   }
-  const Profile profile(sample, width, options.spelling);
-  const std::set<std::string> known = distinct_names(options.known_names);
-  const bool may_have_header = options.format.header.value_or(true);
-  Top top;
-  Index most_names = 0;
-  for (; top.data < std::ssize(sample); ++top.data) {
-    const auto& row = sample[top.data].cells;
-    const Index names = std::ssize(distinct_names(row));
-    const bool wide = 2 * (names + (row[0].empty() ? 1 : 0)) > filled;
-    const bool comment = row[0][0] == '#' && std::ssize(row) != width;
-    if (comment || (row[0].starts_with("sep=") && names == 1)) continue;
-    if (may_have_header && wide && (has_known_names(row, known) || counts_columns(row))) {
-      return {top.data, top.data + 1};
-    }
-    const bool full = 2 * std::ssize(row) > width;
-    if (full && (profile.is_data(row) || (wide && !may_have_header))) break;
-    if (wide && names > most_names) most_names = names, top.header = top.data;
-  }
-  // What follows a header is data, even a row of units, which reading then refuses by its line.
-  if (top.header >= 0) return {top.header, top.header + 1};
-  if (top.data == std::ssize(sample)) top.data = 0;
-  return options.format.header.value_or(false) ? Top{top.data, top.data + 1} : top;
+  return known;
 }
 
-/// The mark that more cells need in order to be numbers. Throws if the cells allow both.
-inline char find_decimal(std::span<const SampleRow> rows, char separator, const std::string& file) {
-  Index points = 0;
-  Index commas = 0;
-  std::string doubt;
-  for (const SampleRow& row : rows) {
-    for (const std::string& cell : row.cells) {
-      const auto with_point = cells::number(cell, '.');
-      const auto with_comma = cells::number(cell, ',');
-      if (with_point == with_comma) continue;
-      if (!with_comma) ++points;
-      if (!with_point) ++commas;
-      // Those who write a point between thousands separate their cells with semicolons.
-      if (doubt.empty() && (separator == ';' || cell.find(',') != std::string::npos)) {
-        doubt = message("line ", row.line, ": ", cells::quote(cell));
-      }
-    }
+/// The separator of rows for a model: one that leaves its names whole, or that of its own table.
+inline char find_separator(Records& records, Index skip, const TableEncoding& trained) {
+  const char likeliest = find_separator(records, skip);
+  const char own = trained.separator != 0 ? trained.separator : '\t';
+  for (const char separator : {own, likeliest, '\t'}) {
+    const Sample sample = take_sample(records, separator, skip, 200);
+    const auto header = std::ranges::find_if(
+        sample, [&](const SampleRow& row) { return names_all(row.cells, trained); });
+    if (header == sample.end()) continue;
+    const Index width = std::ssize(header->cells);
+    if (usual_width({header, sample.end()}) == width || width > 1) return separator;
   }
-  if (points + commas == 0 && !doubt.empty()) {
-    fail(file, doubt, " may have decimals or thousands; give the decimal mark as `decimal` point ",
-         "or `decimal` comma");
-  }
-  return commas > points ? ',' : '.';
+  const Index width = usual_width(take_sample(records, own, skip, 200));
+  // Commas and spaces may stand inside a lone column's cells.
+  const bool doubtful = likeliest == ' ' || (likeliest == ',' && trained.separator != 0);
+  return !names_by_position(width, trained).empty() && (width > 1 || doubtful) ? own : likeliest;
 }
 
 }  // namespace troupe::csv

@@ -19,13 +19,16 @@ inline Table read_table(InputFile file, ReadOptions options = {}) {
   }
   TableReader reader(std::move(file), options);
   std::vector<csv::ColumnBuilder> columns;
+  const Index labels = find_name(reader.names(), options.target);
   for (Index c = 0; c < std::ssize(reader.names()); ++c) {
-    std::vector<std::string_view> sample;
+    std::vector<columns::Cell> sample;
     for (const csv::SampleRow& row : reader.sample()) {
-      if (c < std::ssize(row.cells)) sample.emplace_back(row.cells[c]);
+      if (c < std::ssize(row.cells)) sample.push_back({row.cells[c]});
     }
-    columns.emplace_back(reader.names()[c], sample, reader.decimal(), options.spelling);
+    columns.emplace_back(reader.names()[c], sample, reader.notations()[c], options.spelling,
+                         c == labels);
   }
+  for (const Index place : reader.nominal()) columns[place].fix_type(ColumnType::category);
   const auto named = [&](const std::string& name) -> csv::ColumnBuilder& {
     return columns[find_column(reader.names(), name)];
   };
@@ -38,9 +41,14 @@ inline Table read_table(InputFile file, ReadOptions options = {}) {
     }
   }
   for (const auto& name : options.categorical) named(name).declare(ColumnType::category);
-  for (const auto& name : options.ignore) named(name).drop("as asked");
+  const bool splits = !options.split_by.empty() && options.split_by != "none";
+  for (const auto& name : options.ignore) {
+    named(name).ignore(splits && &named(name) == &named(options.split_by));
+  }
 
-  Table table{.has_header = reader.has_header(), .spelling = options.spelling};
+  Table table{.has_header = reader.has_header(),
+              .spelling = options.spelling,
+              .separator = reader.separator()};
   try {
     table.rows = csv::RowGatherer(reader, columns, options.threads).read_all();
   } catch (const std::bad_alloc&) {

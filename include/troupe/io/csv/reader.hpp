@@ -7,7 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "troupe/io/csv/layout.hpp"
+#include "troupe/io/csv/header_row.hpp"
+#include "troupe/io/csv/open_text.hpp"
 #include "troupe/table/column_builder.hpp"
 
 namespace troupe {
@@ -16,31 +17,16 @@ namespace troupe {
 class TableReader {
  public:
   explicit TableReader(InputFile file, const ReadOptions& options = {})
-      : records_(csv::TextSource(std::move(file), options.format.encoding)) {
-    const TableFormat& format = options.format;
-    check(format);
-    const char separator =
-        format.separator ? *format.separator : csv::find_separator(records_, format.skip);
-    sample_ = csv::take_sample(records_, separator, format.skip, columns::rows_sampled);
-    const csv::Top top = csv::find_top(sample_, options);
-    has_header_ = top.header >= 0;
-    const std::vector<std::string> header = has_header_ ? sample_[top.header].cells : names_;
-    last_above_ = top.data > 0 ? sample_[top.data - 1].line : format.skip;
-    if (const Index titles = has_header_ ? top.header : top.data; titles > 0) {
-      notices_.push_back(message(name(), ": skipped ", titles, titles == 1 ? " line" : " lines",
-                                 " above the table, from ", cells::quote(sample_[0].cells[0])));
-    }
-    sample_.erase(sample_.begin(), sample_.begin() + top.data);
-    decimal_ = format.decimal ? *format.decimal : csv::find_decimal(sample_, separator, name());
-    if (decimal_ == ',' && !format.decimal) notices_.push_back(name() + ": reading decimal commas");
-    name_columns(header);
-    records_.restart(separator);
-    records_.stream();
-  }
+      : TableReader(csv::open_text(std::move(file), options), options) {}
 
   const std::string& name() const { return records_.name(); }
   bool has_header() const { return has_header_; }
-  char decimal() const { return decimal_; }
+  char separator() const { return records_.separator(); }
+  /// What the first rows show of each column, and its notation by that, the options and the others.
+  const std::vector<Evidence>& evidence() const { return evidence_; }
+  const std::vector<Notation>& notations() const { return notations_; }
+  /// The places of the columns that the file itself says are categories.
+  const std::vector<Index>& nominal() const { return nominal_; }
   /// A column without a name has its number, from 1. Empty columns at the right are left out.
   const std::vector<std::string>& names() const { return names_; }
   /// The number of cells in most rows, empty ones at the right included.
@@ -119,6 +105,35 @@ class TableReader {
   }
 
  private:
+  TableReader(csv::Text text, const ReadOptions& options)
+      : records_(std::move(text.records)), nominal_(std::move(text.nominal)) {
+    check(options.format);
+    const TableFormat format = text.rewritten ? TableFormat{.separator = ',',
+                                                            .decimal = '.',
+                                                            .skip = -1,
+                                                            .dates = options.format.dates}
+                                              : options.format;
+    const char separator = format.separator ? *format.separator
+                           : options.trained != nullptr
+                               ? csv::find_separator(records_, format.skip, *options.trained)
+                               : csv::find_separator(records_, format.skip);
+    sample_ = csv::take_sample(records_, separator, format.skip, columns::rows_sampled);
+    const csv::Top top =
+        text.rewritten && !sample_.empty() ? csv::Top{0, 1} : csv::find_top(sample_, options);
+    has_header_ = top.header >= 0;
+    const std::vector<std::string> header = has_header_ ? sample_[top.header].cells : names_;
+    last_above_ = top.data > 0 ? sample_[top.data - 1].line : format.skip;
+    if (const Index titles = has_header_ ? top.header : top.data; titles > 0) {
+      notices_.push_back(message(name(), ": skipped ", titles, titles == 1 ? " line" : " lines",
+                                 " above the table, from ", cells::quote(sample_[0].cells[0])));
+    }
+    sample_.erase(sample_.begin(), sample_.begin() + top.data);
+    name_columns(header);
+    find_notations(format);
+    records_.restart(separator);
+    records_.stream();
+  }
+
   TableReader(char separator, std::vector<std::string> names)
       : records_(csv::TextSource(InputFile::of_bytes(""), "")), names_(std::move(names)) {
     records_.restart(separator);
@@ -132,8 +147,46 @@ class TableReader {
     expect(decimal == '.' || decimal == ',', "table", "the decimal mark", decimal, ". or ,");
   }
 
+  /// A column's own cells decide, and where they cannot, those of the other columns do.
+  void find_notations(const TableFormat& format) {
+    evidence_.resize(names_.size());
+    for (const csv::SampleRow& first : sample_) {
+      for (std::size_t c = 0; c < std::min(names_.size(), first.cells.size()); ++c)
+        evidence_[c].add(first.cells[c]);
+    }
+    Evidence all;
+    for (const Evidence& one : evidence_) all += one;
+    Notation usual = all.applied_to({});
+    // Those who write a point between thousands separate their cells with semicolons.
+    if (!usual.sure && separator() == ';') usual.decimal = ',';
+    if (all.days_first > 0 && all.months_first > 0) usual.order = DateOrder::unknown;
+    for (const Evidence& one : evidence_) {
+      Notation& notation = notations_.emplace_back(one.applied_to(usual));
+      if (format.decimal) notation.decimal = *format.decimal, notation.sure = true;
+      notation.order = format.dates.value_or(notation.order);
+    }
+    if (!format.decimal && all.commas > all.points)
+      notices_.push_back(name() + ": reading decimal commas");
+  }
+
+  /// R leaves the column of its rows' names out of the header.
+  bool has_row_names(const std::vector<std::string>& header) const {
+    if (!has_header_ || std::ssize(header) != written_width_ - 1 ||
+        (header.size() == 1 && separator() == ','))
+      return false;
+    std::set<std::string_view> firsts;
+    bool full = false;
+    for (const csv::SampleRow& first : sample_) {
+      if (std::ssize(first.cells) != written_width_ || !firsts.insert(first.cells[0]).second)
+        return false;
+      full = full || csv::extent(first.cells) == written_width_;
+    }
+    return full;
+  }
+
   void name_columns(std::vector<std::string> header) {
     written_width_ = csv::usual_width(sample_);
+    if (has_row_names(header)) header.emplace(header.begin());
     Index width = csv::extent(header);
     for (const csv::SampleRow& first : sample_) {
       if (std::ssize(first.cells) == written_width_)
@@ -185,8 +238,10 @@ class TableReader {
   csv::Sample sample_;
   std::vector<std::string> names_;
   std::vector<std::string> notices_;
+  std::vector<Index> nominal_;
+  std::vector<Evidence> evidence_;
+  std::vector<Notation> notations_;
   bool has_header_ = false;
-  char decimal_ = '.';
   Index written_width_ = 0;
   Index last_above_ = 0;
   Index rows_ = 0;

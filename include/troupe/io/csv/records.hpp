@@ -48,7 +48,10 @@ class Records {
     using Error::Error;
   };
 
-  explicit Records(TextSource source) : source_(std::move(source)) { fill(least_read); }
+  explicit Records(TextSource source, Index first_line = 1)
+      : source_(std::move(source)), first_line_(first_line) {
+    fill(least_read);
+  }
 
   const std::string& name() const { return source_.name(); }
 
@@ -59,7 +62,7 @@ class Records {
     kinds_['\n'] = kinds_['\r'] = kinds_['\0'] = stop;
     kinds_[separator] = kinds_[separator == ' ' ? '\t' : separator] = stop;
     at_ = text_.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-    next_line_ = 1;
+    next_line_ = first_line_;
   }
 
   void stream() { streaming_ = true; }
@@ -159,7 +162,7 @@ class Records {
       if (*p != separator_ && *p != '\t') break;
     }
     if (more_ && end - p < 2) return false;
-    if ((*p == '\0' && p != end) || ((met & not_ascii) != 0 && !is_utf8({start, p}))) {
+    if ((*p == '\0' && p != end) || ((met & not_ascii) != 0 && !formatting::is_utf8({start, p}))) {
       refuse("the text is not UTF-8; name its encoding, as in `encoding` windows-1252 or ",
              "`encoding` utf-16, or save it as CSV in UTF-8");
     }
@@ -225,6 +228,7 @@ class Records {
   }
 
   TextSource source_;
+  Index first_line_;
   std::string text_;
   Index at_ = 0;
   bool more_ = true;

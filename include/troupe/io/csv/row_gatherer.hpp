@@ -1,11 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
-#include <limits>
+#include <functional>
 #include <new>
+#include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "troupe/cpu/team.hpp"
@@ -16,6 +19,7 @@ namespace troupe::csv {
 
 using columns::ColumnBuilder;
 using columns::Draft;
+using columns::Misfit;
 
 /// Reads a table's rows into its columns, on several threads.
 ///
@@ -25,7 +29,7 @@ using columns::Draft;
 class RowGatherer {
  public:
   RowGatherer(TableReader& reader, std::vector<ColumnBuilder>& columns, int threads)
-      : reader_(reader), columns_(columns), team_(threads), refused_(columns.size()) {
+      : reader_(reader), columns_(columns), team_(threads) {
     pieces_.reserve(most_pieces);
   }
 
@@ -34,6 +38,7 @@ class RowGatherer {
     while (read_alone()) {
       while (read_together()) continue;
     }
+    for_each_column(rows_, [](ColumnBuilder& column, Index) { return column.review(true); });
     return rows_;
   }
 
@@ -50,12 +55,6 @@ class RowGatherer {
     std::vector<Index> lines{};
     Index lines_above = 0;
     bool sound = false;
-  };
-
-  /// A cell that is not of its column's type.
-  struct Refused {
-    Index line = std::numeric_limits<Index>::max();
-    std::string_view text{};
   };
 
   Piece& empty_piece(Index number) {
@@ -117,44 +116,59 @@ class RowGatherer {
     return false;
   }
 
-  /// Appends the pieces' drafts. Each thread takes some of the columns.
+  /// Appends the pieces' drafts.
   void take(std::span<Piece> pieces) {
-    Index rows = 0;
-    for (const Piece& piece : pieces) rows += std::ssize(piece.lines);
-    if (rows == 0) return;
-    if ((rows_ += rows) > largest_size) fail(reader_.name(), "has over 2^30 rows");
-    team_.split({std::ssize(columns_), 4 * rows * std::ssize(columns_)}, [&](cpu::Share share) {
-      for (Index c = share.begin; c < share.end; ++c) refused_[c] = take_column(c, pieces);
-    });
-    const Index column = std::ranges::min_element(refused_, {}, &Refused::line) - refused_.begin();
-    const auto [line, text] = refused_[column];
-    if (line == out_of_memory) throw std::bad_alloc();
-    if (line == Refused{}.line) return;
-    reader_.refuse_cell(line, column, text,
-                        message("expected ", expected_in(columns_[column].type()),
-                                ". Correct it, name it with `missing`, or give the column to ",
-                                "`categorical` or `ignore`"));
-  }
-
-  /// A team's threads must not throw.
-  Refused take_column(Index column, std::span<Piece> pieces) try {
-    for (Piece& piece : pieces) {
-      if (const Draft::Unread* cell = columns_[column].take(piece.drafts[column])) {
-        return {piece.lines_above + piece.lines[cell->row], cell->text};
+    const Index before = rows_;
+    for (const Piece& piece : pieces) {
+      for (const Index line : piece.lines) {
+        const Index skipped = piece.lines_above + line - rows_++;
+        if (skips_.empty() || skips_.back().second != skipped)
+          skips_.emplace_back(rows_ - 1, skipped);
       }
     }
-    return {};
-  } catch (const std::bad_alloc&) {
-    return {.line = out_of_memory};
+    if (rows_ > largest_size) fail(reader_.name(), "has over 2^30 rows");
+    for_each_column(rows_ - before, [&](ColumnBuilder& column, Index c) {
+      for (Piece& piece : pieces) {
+        if (auto cell = column.take(piece.drafts[c])) return cell;
+      }
+      return column.review(false);
+    });
   }
 
-  static constexpr Index out_of_memory = -1;
+  /// Each thread takes some of the columns. Throws for the first misfit that `work` returns.
+  void for_each_column(Index rows,
+                       const std::function<std::optional<Misfit>(ColumnBuilder&, Index)>& work) {
+    if (rows == 0) return;
+    std::vector<std::optional<Misfit>> misfits(columns_.size());
+    std::atomic<bool> out_of_memory = false;
+    team_.split({std::ssize(columns_), 4 * rows * std::ssize(columns_)}, [&](cpu::Share share) {
+      try {
+        for (Index c = share.begin; c < share.end; ++c) misfits[c] = work(columns_[c], c);
+      } catch (const std::bad_alloc&) {
+        out_of_memory = true;
+      }
+    });
+    if (out_of_memory) throw std::bad_alloc();
+    const auto first =
+        std::ranges::min_element(misfits, {}, [&](const auto& of) { return of ? of->row : rows_; });
+    const std::optional<Misfit>& cell = *first;
+    if (!cell) return;
+    const auto skip = std::ranges::upper_bound(skips_, cell->row, {}, &Skip::first) - 1;
+    const bool names_option = cell->why.find('`') != std::string::npos;
+    reader_.refuse_cell(cell->row + skip->second, first - misfits.begin(), cell->text,
+                        cell->why + (names_option ? ""
+                                                  : ". Correct it, name it with `missing`, or give "
+                                                    "the column to `categorical` or `ignore`"));
+  }
+
+  /// From this row on, a row's line is so much more than its number.
+  using Skip = std::pair<Index, Index>;
 
   TableReader& reader_;
   std::vector<ColumnBuilder>& columns_;
   cpu::Team team_;
   std::vector<Piece> pieces_;
-  std::vector<Refused> refused_;
+  std::vector<Skip> skips_;
   Index rows_ = 0;
 };
 

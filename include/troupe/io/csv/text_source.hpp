@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iconv.h>
+#include <functional>
 
 #include <cerrno>
 #include <cstdint>
@@ -34,8 +35,37 @@ class TextSource {
 
   const std::string& name() const { return file_.name(); }
 
+  /// The first bytes, without consuming them.
+  std::string_view peek() {
+    if (ahead_.empty()) more_ = read(ahead_, 1 << 18);
+    return ahead_;
+  }
+
+  std::string take_all() {
+    std::string text;
+    while (append_to(text, 1 << 20)) continue;
+    return text;
+  }
+
+  /// From now on the text is what this appends, a line at each call until it returns false.
+  void rewrite(std::function<bool(std::string&)> add_line) {
+    add_line_ = std::move(add_line), more_ = true;
+  }
+
   /// Appends about `count` bytes. Returns false at the end.
   bool append_to(std::string& text, Index count) {
+    const Index end = std::ssize(text) + count;
+    text += std::exchange(ahead_, {});
+    while (more_ && std::ssize(text) < end) more_ = add_line_ ? add_line_(text) : read(text, count);
+    return more_;
+  }
+
+ private:
+  struct Close {
+    void operator()(iconv_t converter) const { iconv_close(converter); }
+  };
+
+  bool read(std::string& text, Index count) {
     std::string& bytes = converter_ ? undecoded_ : text;
     const Index held = std::ssize(bytes);
     bytes.resize(held + count);
@@ -51,11 +81,6 @@ class TextSource {
     return got == count;
   }
 
- private:
-  struct Close {
-    void operator()(iconv_t converter) const { iconv_close(converter); }
-  };
-
   void decode(std::string& text, bool last) {
     const std::size_t held = text.size();
     std::size_t left = undecoded_.size();
@@ -69,6 +94,8 @@ class TextSource {
       fail(name(), "byte ", total_ - static_cast<Index>(left) + 1, " is not ", encoding_,
            " text; check `encoding`");
     }
+    // Some encodings hold a letter back, in case an accent follows.
+    if (last) iconv(converter_.get(), nullptr, nullptr, &to, &room);
     text.resize(text.size() - room);
     undecoded_.erase(0, undecoded_.size() - left);
   }
@@ -77,15 +104,10 @@ class TextSource {
   std::string encoding_;
   std::unique_ptr<std::remove_pointer_t<iconv_t>, Close> converter_;
   std::string undecoded_;
+  std::string ahead_;
+  std::function<bool(std::string&)> add_line_;
+  bool more_ = true;
   Index total_ = 0;
 };
-
-/// Whether text is UTF-8 as RFC 3629 has it.
-inline bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    if (!formatting::take_character(text)) return false;
-  }
-  return true;
-}
 
 }  // namespace troupe::csv

@@ -100,6 +100,16 @@ class Source {
                      : void(parts.table = restore_table(description["table"]));
     }
     if (description.has("settings")) parts.settings = description["settings"].texts_by_name();
+    if (description.has("input_origins"))
+      parts.input_origins = description["input_origins"].numbers();
+    if (description.has("output_origins"))
+      parts.output_origins = description["output_origins"].numbers();
+    for (const JsonField& range :
+         description.has("ranges") ? description["ranges"].list() : std::vector<JsonField>()) {
+      const std::vector<JsonField> ends = range.list();
+      range.require(ends.size() == 2, "the least and the greatest value");
+      parts.extents.push_back({ends[0].as<float>(), ends[1].as<float>()});
+    }
     for (const auto& [name, list] : operation_lists) {
       if (!is_version_1() || list != &ModelParts::inputs) {
         parts.*list = take_operations(description[name]);

@@ -61,6 +61,10 @@ inline Json store(const ModelParts& parts, const std::string& prefix, Safetensor
   }
   if (parts.table) description["table"] = store(*parts.table);
   if (!parts.settings.empty()) description["settings"] = parts.settings;
+  if (!parts.input_origins.empty()) description["input_origins"] = parts.input_origins;
+  if (!parts.output_origins.empty()) description["output_origins"] = parts.output_origins;
+  for (const auto [low, high] : parts.extents)
+    description["ranges"].push_back(Json::array({low, high}));
   for (const auto& [name, list] : operation_lists) {
     Json& operations = description[name] = Json::array();
     for (const Operation& operation : parts.*list) {

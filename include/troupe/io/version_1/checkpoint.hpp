@@ -34,7 +34,7 @@ inline std::string hidden_widths(const std::string& layers) {
 
 /// It did not say which settings were defaults, so the run goes on with all that it records.
 inline Facts settings_in(const Facts& options) {
-  Facts held;
+  Facts held{{"split_by", "none"}, {"calendar", "false"}, {"rare", "3"}};
   const auto hold = [&](const char* fact, const char* setting) {
     // A fact that several layers note lists each one's.
     if (const auto found = options.find(fact); found != options.end()) {
@@ -47,6 +47,7 @@ inline Facts settings_in(const Facts& options) {
         "weight_decay", "decoupled", "dropout", "group", "balance"}) {
     hold(name, name);
   }
+  if (options.at("loss") == Squared::text()) hold("loss", "loss");
   hold("input dropout", "input_dropout");
   hold("Kwta keep", "keep");
   hold("Kwta delay", "delay");
@@ -71,10 +72,12 @@ inline void upgrade(checkpoint_file::Run& run) {
     options["balance"] = "0";
   }
   run.defaults = settings_in(options);
-  if (!regression || !run.state.best_model) return;
+  if (!run.state.best_model) return;
   const auto outputs = static_cast<double>(Model(*run.state.best_model).outputs());
   for (EpochReport& report : run.state.history) {
-    if (report.validation) report.validation->rmse = std::sqrt(report.validation->loss / outputs);
+    if (!report.validation) continue;
+    if (regression) report.validation->rmse = std::sqrt(report.validation->loss / outputs);
+    report.halves.fill(*report.validation);
   }
 }
 

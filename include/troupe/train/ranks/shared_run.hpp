@@ -61,6 +61,7 @@ inline Saver shared_saver(const Checkpoint& checkpoint, Setup setup, const Membe
 /// outputs travel: they, and the gate's scores, are the sample of a model that looks them up.
 inline HeadOutputs head_outputs(ModelParts parts, const MemberShare& share, Workspace& workspace) {
   parts.units.clear();
+  parts.output_origins.clear();
   if (share.alone()) {
     return [model = Model(std::move(parts)), &workspace](SampleView x, const auto& out) {
       model.predict(x, out, workspace);
