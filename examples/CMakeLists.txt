@@ -1,14 +1,22 @@
 if(TROUPE_BUILD_COMMAND)
-  file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
-  add_executable(troupe_command ${sources})
+  # Files that are compiled as one share their work on the library's headers. Those of the shell
+  # need no speed, and are linked last, so that the others' inline functions are the ones kept.
+  add_library(troupe_command_shell OBJECT cli/export.cpp cli/files.cpp cli/inspect.cpp cli/main.cpp
+                                          cli/pages.cpp)
+  target_compile_options(troupe_command_shell PRIVATE $<$<CONFIG:Release>:-O1>)
+  add_executable(troupe_command cli/device.cpp cli/compare.cpp cli/evaluate.cpp cli/predict.cpp
+                                cli/train.cpp cli/training.cpp)
   set_target_properties(troupe_command PROPERTIES OUTPUT_NAME troupe)
-  target_link_libraries(troupe_command PRIVATE troupe::io CLI11::CLI11
-                                               $<TARGET_NAME_IF_EXISTS:troupe::mat>
-                                               $<TARGET_NAME_IF_EXISTS:troupe::onnx>)
-  target_compile_definitions(troupe_command PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
+  set_target_properties(troupe_command troupe_command_shell PROPERTIES UNITY_BUILD ON)
+  set_source_files_properties(cli/device.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_link_libraries(troupe_command PRIVATE troupe_command_shell)
+  target_link_libraries(troupe_command_shell PUBLIC troupe::io CLI11::CLI11
+                                                    $<TARGET_NAME_IF_EXISTS:troupe::mat>
+                                                    $<TARGET_NAME_IF_EXISTS:troupe::onnx>)
   # The module lies at the same place beside the command, built or installed.
   set(mpi_folder ../libexec/troupe)
-  target_compile_definitions(troupe_command PRIVATE TROUPE_MPI_MODULE="${mpi_folder}/mpi.so")
+  target_compile_definitions(troupe_command_shell PUBLIC TROUPE_VERSION="${PROJECT_VERSION}"
+                                                         TROUPE_MPI_MODULE="${mpi_folder}/mpi.so")
   target_link_libraries(troupe_command PRIVATE ${CMAKE_DL_LIBS})
   if(TARGET troupe::mpi)
     add_library(troupe_command_mpi MODULE cli/mpi/module.cpp)

@@ -162,9 +162,9 @@ TEST_CASE("Numbers and dates are read as people write them, or not at all") {
   for (const char* text : {"0.1", "-123456.789012", "999999999999999", "5.", "0.0000000000003"}) {
     CHECK(cells::number(text) == cells::plain_number(text));
   }
-  CHECK(cells::date("1970-01-01") == 0);
-  CHECK(cells::date("2024/3/1") == 19783);
-  CHECK(cells::date("2024-02-29T13:30:00+01:30") == 19782.5);
+  CHECK(cells::date("1970-01-01").day_first == 0);
+  CHECK(cells::date("2024/3/1").day_first == 19783);
+  CHECK(cells::date("2024-02-29T13:30:00+01:30").day_first == 19782.5);
   CHECK(!cells::date("2024-13-01"));
 }
 

@@ -52,7 +52,7 @@ inline Rows rows_of(const Dataset& data) {
       const SampleView all = data.inputs().view();
       Rounded x(Matrix(std::ssize(rows), all.cols()));
       cpu::gather(all, rows, 1, view_of(x.floats));
-      x.doubles.resize(all.doubles ? std::ssize(rows) : 0, all.cols());
+      if (all.doubles) x.doubles.resize(std::ssize(rows), all.cols());
       for (Index r = 0; r < x.doubles.rows(); ++r)
         std::copy_n(all.doubles.row(0, rows[r]), all.cols(), &x.doubles(r, 0));
       visit(samples_of(x));
