@@ -75,6 +75,7 @@ def main() -> None:
         "kruskal_p": [test.pvalue for test in tests],
         "kruskal_uneven": stats.kruskal(samples[1][0][:1], samples[1][3][:3], samples[1][5]),
         "kruskal_equal_is_nan": np.isnan(stats.kruskal([1, 1], [1, 1, 1])).astype(int),
+        "friedman": [stats.friedmanchisquare(*sample) for sample in samples],
         "tails": stats.chi2.sf([0.001, 300, 1700, 2100], [1, 5, 1601, 2000]),
     }
     Path(__file__).with_name("reference.hpp").write_text(

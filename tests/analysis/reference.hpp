@@ -49,6 +49,8 @@ inline const std::vector<double> kruskal_p{
     0.00902343882, 0.00193045414, 0.000470718953, 0.00012222332, 3.28797072e-05};
 inline const std::vector<double> kruskal_uneven{1.23841808, 0.538370099};
 inline const std::vector<double> kruskal_equal_is_nan{1, 1};
+inline const std::vector<double> friedman{2.35483871,   0.798179983, 9.29824561,
+                                          0.0977433302, 25,          0.000139333791};
 inline const std::vector<double> tails{0.974772879, 1.00153023e-62, 0.042133203, 0.0586711114};
 
 }  // namespace troupe::test::sklearn

@@ -32,6 +32,18 @@ TEST_CASE("H and p match SciPy's, with and without ties") {
   CHECK(near(p, sklearn::kruskal_uneven[1]));
 }
 
+TEST_CASE("The paired test matches SciPy's, with and without ties") {
+  for (Index sample = 0; sample < 3; ++sample) {
+    Groups blocks(5);
+    for (Index number = 0; number < 30; ++number)
+      blocks[number % 5].push_back(group(sample, number / 5)[number % 5]);
+    const auto [q, p] = friedman(blocks);
+    CHECK(near(q, sklearn::friedman.at(2 * sample)));
+    CHECK(near(p, sklearn::friedman.at(2 * sample + 1)));
+  }
+  CHECK(std::isnan(friedman({{1, 1}, {2, 2}}).p));
+}
+
 TEST_CASE("Equal results have no H and no p, as in SciPy") {
   const auto [h, p] = kruskal_wallis({{1, 1}, {1, 1, 1}});
   CHECK(std::vector<double>{1.0 * std::isnan(h), 1.0 * std::isnan(p)} ==

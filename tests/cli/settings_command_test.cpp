@@ -68,8 +68,7 @@ TEST_CASE_METHOD(Rents, "C++ and the command give the same bytes, score and noti
       "--epochs 4 --seed 3";
   check_alike(run, arguments);
   CHECK_THAT(read("err"), says("with --delay 9 training ends before"));
-  CHECK(
-      same_bits(predict(troupe::train(table(), kwta).model, table()), predict(run.model, table())));
+  CHECK((predict(troupe::train(table(), kwta).model, table()) == predict(run.model, table())));
   CHECK_THROWS_WITH(troupe::train(table(), settings),
                     says("`delay`: does not apply without `method` kwta"));
 

@@ -88,6 +88,48 @@ TEST_CASE_METHOD(Shell, "Mistakes with tables are named before the first epoch")
   }
 }
 
+TEST_CASE_METHOD(Shell, "A score says which rows it is of, and a far target keeps its digits") {
+  std::string text = "id,day,x,y\n";
+  for (int i = 0; i < 200; ++i)
+    text += message("=", i, ",2024-", 1 + i / 25, '-', 1 + i % 25, ',', i % 10, ",500000000",
+                    i % 10, ".5\n");
+  write("t.csv", text);
+  CHECK_THAT(succeed("train t.csv --target y --no-calendar" + small).out,
+             says("validation RMSE") && says("always the mean: 2.") &&
+                 says("on the latest rows by \"day\""));
+  write("new.csv", "x,note,day,id\n3,\"a, b\",2024-09-01,007\n,,,\n4,,2024-09-02,=1\n");
+  const std::string out = succeed("predict m new.csv --copy id,2").out;
+  CHECK(out.starts_with("id,note,prediction,spread\n007,\"a, b\",500000000"));
+  CHECK_THAT(out, says("\n,,5") && says("\n'=1,,500000000"));
+  refuse("predict m new.csv --copy name", "no column \"name\"");
+}
+
+TEST_CASE_METHOD(Shell, "A model is saved to a file that can be written but not replaced") {
+  write("t.csv", odd_labels());
+  write("host", std::string(1 << 20, 'x'));
+  write("m", "");
+  const std::string mounted = "unshare -rm sh -c 'mount --bind host m && exec \"$0\" \"$@\"'";
+  if (run("--version", mounted).status != 0) {
+    WARN("no file can be mounted here");
+    return;
+  }
+  succeed("train t.csv --target y" + small, mounted);
+  CHECK(json("inspect host")["members"] == 2);
+}
+
+TEST_CASE_METHOD(Shell, "A comparison's results belong to one build, and its test pairs seeds") {
+  write("t.csv", odd_labels());
+  const std::string command =
+      "compare t.csv --target y --hidden 4 --epochs 2 --seeds 1,2,3 --bagging none,single";
+  const auto results = json(command);
+  CHECK(results["friedman"]["groups"] == 2);
+  CHECK(results["friedman"]["seeds"] == 3);
+  CHECK(!results["runs"][0].contains("dropout"));
+  CHECK_THAT(succeed(command).err, says("and has 6"));
+  const std::string rebuilt = "sh -c 'cp \"$0\" other && echo >>other && exec ./other \"$@\"'";
+  CHECK_THAT(succeed(command, rebuilt).err, says("and has 0"));
+}
+
 TEST_CASE_METHOD(Shell, "A gzip file that unpacks out of all proportion is refused") {
   write_gzip("part.gz", std::string(1 << 19, ' ') + "1,2\n");
   std::string bomb;

@@ -16,6 +16,7 @@ import numpy as np
 import onnx
 import onnxruntime
 from models import ROWS, Case, cases, troupe
+from onnx.reference import ReferenceEvaluator
 
 FLAGS = """-std=c++17 -O2 -fno-exceptions -fno-rtti -Wall -Wextra -Wpedantic -Wshadow -Wconversion
     -Wno-sign-conversion -Wdouble-promotion -Wframe-larger-than=1024 -Werror"""
@@ -56,7 +57,9 @@ class Export:
         self.labels = facts.get("label_names") or [str(label) for label in facts["labels"]]
         printed = list(csv.reader(io.StringIO(troupe("predict", case.name, case.data))))[1:]
         first = 1 if self.labels else 0
-        self.expected = np.array([row[first:][: facts["outputs"]] for row in printed], np.float32)
+        self.type = np.float64 if case.origin else np.float32
+        outputs = [row[first:][: facts["outputs"]] for row in printed]
+        self.expected = np.array(outputs, self.type) - case.origin
         spread = self.expected.astype(float).std(axis=0).max() / np.abs(self.expected).max()
         assert spread > 1e-3, f"{case.name} hardly depends on its input, so it tests nothing"
 
@@ -64,6 +67,7 @@ class Export:
         """Each probability is held to its own size. A regression value may be a difference that is
         nearly zero, so it is held to the size of the row's largest."""
         case, expected = self.case, self.expected
+        found = found - case.origin
         assert found.shape == expected.shape, (case.name, who, found.shape)
         size = expected if self.labels else np.abs(expected).max(axis=1, keepdims=True)
         errors = (np.abs(found - expected) / np.maximum(size, 1e-30)).max(axis=1)
@@ -85,6 +89,11 @@ class Export:
         self.compare(f"ONNX, batch {ROWS}", session.run(None, self.case.inputs)[0])
         singly = [session.run(None, one_row(self.case, row))[0] for row in range(ROWS)]
         self.compare("ONNX, batch 1", np.concatenate(singly))
+        if "input" in self.case.inputs:
+            assert np.isnan(session.run(None, {"input": self.case.inputs["input"] * np.nan})).all()
+        else:
+            (reference,) = ReferenceEvaluator(model).run(None, self.case.inputs)
+            self.compare("ONNX's reference", reference)
 
     def write_rows(self) -> None:
         with Path(f"{self.case.name}.in").open("wb") as file:
@@ -96,30 +105,33 @@ class Export:
         """For driver.hpp's `Files`: predicts each row, then writes the labels."""
         inputs = self.case.inputs
         cells = ["files.word()" if x.dtype == object else "files.number()" for x in inputs.values()]
-        row = "files.floats(input_count)" if "input" in inputs else f"Row{{{', '.join(cells)}}}"
+        array = "input" in inputs
+        row = "files.values<Input>(input_count)" if array else f"Row{{{', '.join(cells)}}}"
+        of_sample = "predict" if array else "predict_encoded"
         return f"""{{
           using namespace troupe_models::{self.case.name};
           static Scratch scratch;
+          static Output output[output_count];
           Files files("{self.case.name}");
           for (int i = 0; i < {ROWS}; ++i) {{
             if (!predict({row}, output, scratch)) return 1;
             files.write(output, output_count);
           }}
-          if (predict(ending_in_infinity(input_count), output, scratch)) return 2;
+          if ({of_sample}(ending_in_infinity<Input>(input_count), output, scratch)) return 2;
           {"for (const char* name : label_names) files.write(name);" if self.labels else ""}
         }}"""
 
     def check_written(self, compiler: str) -> None:
         written = Path(f"{self.case.name}.out").read_bytes()
         values, names = written[: self.expected.nbytes], written[self.expected.nbytes :]
-        self.compare(f"header, {compiler}", np.frombuffer(values, np.float32).reshape(ROWS, -1))
+        self.compare(f"header, {compiler}", np.frombuffer(values, self.type).reshape(ROWS, -1))
         assert names.decode().split("\0")[:-1] == self.labels
 
 
 def check_headers(exports: list[Export], compiler: str) -> None:
     """One program holds all models, and in another file a second model of the same name as one."""
     lines = ['#include "driver.hpp"', *(f'#include "{each.case.name}.hpp"' for each in exports)]
-    lines += ["float namesake();", "int main() {", "static float output[1000];"]
+    lines += ["float namesake();", "int main() {"]
     lines += [*(each.statements() for each in exports), "return namesake() == 2 ? 0 : 3;", "}"]
     Path("main.cpp").write_text("\n".join(lines))
     here = Path(__file__).parent

@@ -17,9 +17,11 @@ class Files {
   Files& operator=(const Files&) = delete;
   ~Files() { std::fclose(in_), std::fclose(out_); }
 
-  const float* floats(int count) {
-    floats_.resize(count);
-    return std::fread(floats_.data(), sizeof(float), count, in_) > 0 ? floats_.data() : nullptr;
+  template <class Number>
+  const Number* values(int count) {
+    static std::vector<Number> row;
+    row.resize(count);
+    return std::fread(row.data(), sizeof(Number), count, in_) > 0 ? row.data() : nullptr;
   }
 
   double number() {
@@ -33,18 +35,21 @@ class Files {
     return text;
   }
 
-  void write(const float* values, int count) { std::fwrite(values, sizeof(float), count, out_); }
+  template <class Number>
+  void write(const Number* row, int count) {
+    std::fwrite(row, sizeof(Number), count, out_);
+  }
   void write(const char* text) { std::fwrite(text, 1, std::strlen(text) + 1, out_); }
 
  private:
   std::FILE* in_;
   std::FILE* out_;
-  std::vector<float> floats_;
 };
 
-inline const float* ending_in_infinity(int count) {
-  static std::vector<float> values;
+template <class Number>
+const Number* ending_in_infinity(int count) {
+  static std::vector<Number> values;
   values.assign(count, 0);
-  values.back() = std::numeric_limits<float>::infinity();
+  values.back() = std::numeric_limits<Number>::infinity();
   return values.data();
 }

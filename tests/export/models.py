@@ -32,6 +32,8 @@ class Case:
     tolerance: float = 1e-5
     near_ties: bool = True
     """Whether rounding may decide a winner."""
+    origin: float = 0
+    """What outputs are measured from before they are compared. With one, they are doubles."""
 
 
 def troupe(*arguments: str) -> str:
@@ -74,7 +76,7 @@ def write_table(path: str, columns: dict[str, np.ndarray]) -> None:
             return cell
         if np.isnan(cell):
             return "NA"
-        day_zero = datetime.date(1970, 1, 1)
+        day_zero = datetime.datetime(1970, 1, 1)
         return str(day_zero + datetime.timedelta(cell) if name == "day" else cell)
 
     with Path(path).open("w", encoding="utf-8", newline="") as file:
@@ -92,15 +94,17 @@ def trained_on_tables() -> Iterator[Case]:
     inputs = {
         "Unit price": with_gaps(random.lognormal(0, 2, ROWS)),
         "unit_price": with_gaps(1e9 + random.normal(size=ROWS), -999),
-        "day": with_gaps(random.integers(19_000, 20_000, ROWS)),
+        "day": with_gaps(random.integers(-4000, 4000, ROWS) / 8),
         "class": words(["Yes", "No", "U.S.", "ÉTÉ", "été", "", "?"]),
         "probabilities": words([f"Town {number}" for number in range(2000)]),
+        "gene": words(["AA", "Aa", "aa"]),
+        "flag": words(["True", "False"]),
+        "school": words(["ÉCOLE", "Côte d'Azur", "cafe", "café"]),
         "1st code": words(["007", "12", "02134"]),
         '*/ "??/\né\\': words(AWKWARD),
         "Gemm_0": random.integers(0, 2, ROWS).astype(float),
     }
-    amounts = 500 + 100 * inputs["Gemm_0"] + random.normal(size=ROWS)
-    # Each row comes three times, so that enough towns are kept to be coded in bits.
+    amounts = 500 + 100 * inputs["Gemm_0"] + 200 * (inputs["gene"] == "aa") + random.normal(size=ROWS)
     training = inputs | {"label": words(AWKWARD), "amount": amounts, "count": amounts // 90}
     write_table("training.csv", {name: np.tile(cells, 3) for name, cells in training.items()})
 
@@ -108,7 +112,8 @@ def trained_on_tables() -> Iterator[Case]:
     inputs["class"][:8] = ["YES", " yes", "No ", "no.", "u.s", "never", "NULL", "zz"]
     inputs["1st code"][:3] = ["7", "12.0", "NA"]
     inputs["probabilities"][:3] = [inputs["probabilities"][3].upper(), "Village", ""]
-    inputs["Unit price"][:2] = [1e30, -1e30]
+    inputs["Unit price"][:3] = [1e30, -1e30, np.inf]
+    inputs["flag"][:3] = ["1", "no", "Y"]
     inputs["Gemm_0"][0] = np.nan
     write_table("rows.csv", inputs)
     common = ["--epochs=1", "--hidden=12", "--missing=-999", "--categorical=1st code,probabilities"]
@@ -122,6 +127,14 @@ def trained_on_tables() -> Iterator[Case]:
     ]:
         troupe("train", "training.csv", "--out", name, *common, *options.split())
         yield Case(name, "rows.csv", inputs)
+
+
+def trained_far_from_zero() -> Iterator[Case]:
+    x = random.normal(size=(ROWS, 2)) + [0, 1e9]
+    np.save("far.npy", x)
+    np.save("far_values.npy", x.sum(axis=1) + 1e10)
+    troupe("train", "far.npy", *"--labels far_values.npy --out far --epochs 2 --hidden 9".split())
+    yield Case("far", "far.npy", {"input": x}, origin=1.1e10 - 10)
 
 
 def by_hand(name: str, x: np.ndarray, lists: dict[str, list[Operation]], **options: Any) -> Case:
@@ -204,4 +217,5 @@ def trained_in_cpp() -> Iterator[Case]:
 
 
 def cases() -> list[Case]:
-    return [*trained_on_images(), *trained_on_tables(), *trained_in_cpp(), *written_by_hand()]
+    trained = [*trained_on_images(), *trained_on_tables(), *trained_far_from_zero()]
+    return [*trained, *trained_in_cpp(), *written_by_hand()]

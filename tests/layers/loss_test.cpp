@@ -12,8 +12,8 @@ namespace troupe::test::loss_test {
 namespace {
 
 TEST_CASE("Every loss has the right gradient under every combiner") {
-  for (const Loss& loss :
-       std::vector<Loss>{Absolute{}, Huber{0.5}, Poisson{}, Quantile{0.8}, LogCosh{}, Focal{}}) {
+  for (const Loss& loss : std::vector<Loss>{Absolute{}, Huber{0.5}, Poisson{}, Logarithmic{},
+                                            Quantile{0.8}, LogCosh{}, Focal{}}) {
     for (const auto& [name, combiner] : combiners()) {
       const std::string fault =
           gradient_fault(Ensemble{2, Sequential{Dense{3}, Silu{}}, combiner}, {1, 5, 1}, loss);
@@ -67,6 +67,7 @@ TEST_CASE("A loss is refused where it cannot apply") {
   };
   CHECK_THROWS_WITH(with(clouds(20, 3, 2), Huber{}), says("huber"));
   CHECK_THROWS_WITH(with(curves(20, 3), Poisson{}), says("poisson"));
+  CHECK_THROWS_WITH(with(curves(20, 3), Logarithmic{}), says("above 0"));
   CHECK_THROWS_WITH(Loss(Quantile{1}), says("level is 1"));
 }
 

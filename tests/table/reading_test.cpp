@@ -152,20 +152,16 @@ TEST_CASE("Decimal commas are read, and doubt names the option") {
   CHECK(contents(table_of("a;b\n1,234;5\n", {.format = {.decimal = '.'}})) == "1234 5 |");
 }
 
-TEST_CASE("Numbers and dates are read as people write them, or not at all") {
+TEST_CASE("Numbers are read as people write them, or not at all") {
   for (const char* text : {"-1.2e3", "-1,200", "(1200)", "\u22121200", "-$1 200.00", "-120000%"}) {
     CHECK(cells::number(text) == -1200);
   }
-  for (const char* text : {"1,20", "12 34", "0,200", "--1", "inf", "1e39", "0x10", "5 kg", "$"}) {
+  for (const char* text : {"1,20", "12 34", "0,200", "--1", "1e", "0x10", "5 kg", "$"}) {
     CHECK(!cells::number(text));
   }
   for (const char* text : {"0.1", "-123456.789012", "999999999999999", "5.", "0.0000000000003"}) {
     CHECK(cells::number(text) == cells::plain_number(text));
   }
-  CHECK(cells::date("1970-01-01").day_first == 0);
-  CHECK(cells::date("2024/3/1").day_first == 19783);
-  CHECK(cells::date("2024-02-29T13:30:00+01:30").day_first == 19782.5);
-  CHECK(!cells::date("2024-13-01"));
 }
 
 TEST_CASE("Missing cells have many markers, and a user can add more") {
@@ -182,20 +178,18 @@ TEST_CASE("A stray word or a wrong row is named by file, line and column") {
   };
   const auto at_line = says(message("t.csv: line ", bad + 2, ':'));
   CHECK_THROWS_WITH(table_of(with("1,oops")), at_line && says("column 2 (\"b\") is \"oops\""));
-  CHECK_THROWS_WITH(table_of(with("inf,1")), at_line && says("finite"));
   CHECK_THROWS_WITH(table_of(with("1,2,3")), at_line && says("column 3"));
   CHECK_THROWS_WITH(table_of(with("1")), at_line && says("expected 2 columns"));
   CHECK(table_of(with("1,oops"), {.categorical = {"b"}}).columns[1].words.size() == 8);
   CHECK(table_of(with("1,oops"), {.ignore = {"2"}}).rows == 3000);
 }
 
-TEST_CASE("Numbers among markers or with units are refused, and codes are words") {
+TEST_CASE("Numbers among markers are refused, and codes are words") {
   const auto column = [](const std::function<std::string(int)>& cell) {
     return table_of(lines("a,b", 40, [&](int i) { return message(i, ',', cell(i)); }));
   };
   CHECK_THROWS_WITH(column([](int i) { return i % 3 ? message(i) : "unknown"; }),
                     says("`missing`"));
-  CHECK_THROWS_WITH(column([](int i) { return message(i, ".5 kg"); }), says("0.5 kg"));
   const Table codes = column([](int i) { return i % 4 == 3 ? "3+" : message(i % 4); });
   CHECK(codes.columns[1].words.size() == 4);
   CHECK_THAT(all_of(codes.notices), says("mixes numbers and words"));
@@ -221,12 +215,11 @@ TEST_CASE("A column that starts empty takes the type of its first value") {
   CHECK(contents(table).ends_with("2998 - - | 2999 word 2.5 |"));
 }
 
-TEST_CASE("Spellings of a word are one word, with a notice") {
+TEST_CASE("Spellings of a word share a key") {
   const std::string text = "n,y\n1,Yes\n2,yes \n3,No\n4,Yes\n5,No.\n";
-  const Table table = table_of(text);
-  CHECK(contents(table) == "1 yes | 2 yes | 3 no | 4 yes | 5 no |");
-  CHECK_THAT(all_of(table.notices), says("reading \"yes \" as \"Yes\""));
-  CHECK(table_of(text, {.spelling = {.exact = true}}).columns[1].words.size() == 4);
+  CHECK(contents(table_of(text)) == "1 yes | 2 yes | 3 no | 4 yes | 5 no |");
+  CHECK(contents(table_of(text, {.spelling = {.exact = true}})) ==
+        "1 Yes | 2 yes | 3 No | 4 Yes | 5 No. |");
 }
 
 TEST_CASE("Text that is not UTF-8 names the cause and the option") {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "support/catch.hpp"
+#include "troupe/core/random.hpp"
 #include "troupe/io/csv/read_table.hpp"
 
 namespace troupe::test {
@@ -21,6 +22,8 @@ inline std::string lines(const std::string& header, int count,
   for (int i = 0; i < count; ++i) text += row(i) + '\n';
   return text;
 }
+
+inline double draw(int row, int column) { return Draws<float>{Stream(column), 7U * row}.uniform(); }
 
 inline std::string all_of(const std::vector<std::string>& texts) {
   std::string all;

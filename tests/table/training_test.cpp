@@ -13,8 +13,6 @@
 namespace troupe::test {
 namespace {
 
-double draw(int row, int column) { return Draws<float>{Stream(column), 7U * row}.uniform(); }
-
 /// `y` is "high" where x is above 0.5, and the other way round in the south.
 std::string regions(int rows = 200) {
   return lines("x,region,y", rows, [](int i) {
@@ -91,7 +89,7 @@ TEST_CASE("The encoding is learned from training rows only") {
   CHECK(training.size() == 72);
   CHECK(data.test_rows.size() == 20);
   const auto spoilt = [&](int i) -> std::string {
-    return std::ranges::count(training, i) > 0 ? usual(i) : i % 3 ? "1e9,c" : "NA,NA";
+    return std::ranges::count(training, i) > 0 ? usual(i) : i % 3 ? "1e9,a" : "NA,NA";
   };
   CHECK(encode(spoilt).encoding == data.encoding);
   CHECK(test::values(encode(spoilt).training.input_layers()) ==
@@ -144,7 +142,7 @@ TEST_CASE("Each kind of column gets a sensible choice, and a user can overrule i
                           "ignored: an id",
                           "ignored: ids or free text",
                           "date",
-                          "ignored: dates",
+                          "date",
                           "ignored: constant",
                           "ignored: empty",
                           "600 categories",

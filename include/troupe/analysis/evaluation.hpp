@@ -158,6 +158,11 @@ Evaluation evaluate(const Model& model, const Table& table, Device device = Devi
 
 template <class Device = Cpu>
 Evaluation evaluate(const Model& model, const Dataset& data, Device device = Device()) {
+  if (const ImageShape image = data.inputs().image();
+      image && model.parts().image && image != model.parts().image) {
+    fail("evaluate", "the images are ", describe(image), "; the model takes ",
+         describe(model.parts().image));
+  }
   return evaluate(model, rows_of(data), std::move(device));
 }
 

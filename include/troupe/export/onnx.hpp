@@ -56,6 +56,11 @@ inline std::string to_onnx(const Model& model) {
                                    : OnnxFlow(graph, samples, parts.features, parts.input_scale);
   if (!model.has_gate()) flow.through(parts.inputs).through(parts.members);
   std::string outputs = flow.through(parts.head).through(parts.units).joined();
+  if (!parts.table) {
+    // A ReLU or a kWTA may swallow a NaN. This carries it, and an infinity, to the row's outputs.
+    const std::string sums = graph("ReduceSum", {samples, graph.list({1})});
+    outputs = graph("Add", {outputs, graph("Mul", {sums, graph.scalar(0.0F)})});
+  }
   const bool moved = !parts.output_origins.empty();
   if (moved)
     outputs =

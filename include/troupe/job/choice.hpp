@@ -71,6 +71,11 @@ inline Choice choose(const TrainingData& data, Settings given, const Facts& held
   const Task task = target.task;
   const bool split_held = given.split_by.empty() && held.contains("split_by");
   if (split_held) given.split_by = held.at("split_by");
+  // A checkpoint that holds no default for bagging is from when `none` kept the dropout.
+  if (given.bagging == Bagging::none && !given.dropout && held.contains("dropout") &&
+      !held.contains("bagging")) {
+    set_text(given, Axis::dropout, held.at("dropout"));
+  }
   const DataKind kind{task == Task::classification, !data.arrays, data.arrays.has_value(),
                       data.arrays && data.arrays->inputs().image()};
   const Recipe usual = default_recipe(data, given, target);

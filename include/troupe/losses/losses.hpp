@@ -17,6 +17,8 @@ enum class Scaling {
   standardised,
   /// Divided by their mean. None may be negative.
   by_mean,
+  /// Divided by that. All must be above 0.
+  by_geometric_mean,
   none,
 };
 
@@ -86,25 +88,16 @@ struct Poisson {
   }
 };
 
-/// For amounts with a long tail, such as prices or claims: half the deviance of a Tweedie
-/// distribution whose mean is exp(output). An error counts less the larger that mean is.
-struct Tweedie {
-  /// Near 1 it is `Poisson`. Near 2 only the ratio to the target counts.
-  double power = 1.5;
+/// For amounts above 0 with a long tail, such as prices: squared error of the logarithm, so that
+/// only the ratio to the target counts. It predicts the geometric mean.
+struct Logarithmic {
+  static constexpr Scaling scaling = Scaling::by_geometric_mean;
 
-  static constexpr Scaling scaling = Scaling::by_mean;
-
-  void validate() const {
-    expect(power > 1 && power < 2, "Tweedie", "power", power, "a number between 1 and 2");
-  }
-  std::string text() const { return "tweedie:" + exactly(power); }
+  static std::string text() { return "logarithmic"; }
   static auto link(auto output) { return exp(output); }
 
   auto operator()(auto output, auto target) const {
-    const double a = 2 - power;
-    const double b = 1 - power;
-    return exp(a * output) / a - target * exp(b * output) / b +
-           exp(a * log(max(target, 1e-30))) / (a * b);
+    return SquaredDifference{}(output, log(max(target, 1e-30)));
   }
 };
 

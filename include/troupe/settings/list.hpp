@@ -106,7 +106,7 @@
     at(r.options.label_smoothing).when(data.classes, "to regression"),                              \
     "The share of a label's probability that is spread over all classes")                           \
   X(Loss, loss, run, any, at(r.options.loss),                                                       \
-    "cross-entropy, squared, absolute, huber[:F], poisson, tweedie[:F] or quantile:F")              \
+    "cross-entropy, squared, absolute, huber[:F], poisson, logarithmic or quantile:F")              \
   X(Best, best, run, any, BestOf{{r}},                                                              \
     "What chooses the epoch that is kept")                                                          \
   X(double, refit, learning, from_zero, at(r.refit),                                                \

@@ -121,10 +121,10 @@ T policy_from(std::string_view text) {
     if (is("absolute", 0, 0)) return T(Absolute{});
     if (is("huber", 0, 1)) return T(Huber{number(1, Huber{}.delta)});
     if (is("poisson", 0, 0)) return T(Poisson{});
-    if (is("tweedie", 0, 1)) return T(Tweedie{number(1, Tweedie{}.power)});
+    if (is("logarithmic", 0, 0)) return T(Logarithmic{});
     if (is("quantile", 1, 1)) return T(Quantile{number(1, 0.0)});
     throw NotAValue(
-        text, "none of cross-entropy, squared, absolute, huber, poisson, tweedie, quantile:F");
+        text, "none of cross-entropy, squared, absolute, huber, poisson, logarithmic, quantile:F");
   } else {
     constexpr Plateau usual;
     if (is("constant", 0, 0)) return Constant{};

@@ -40,11 +40,16 @@ inline Recipe auto_table_recipe(Index rows, Task task) {
 
 /// Squared error would heed only the largest of amounts that have a long tail, such as prices.
 inline Recipe suited_to(Recipe recipe, std::span<const double> targets) {
-  const auto y = Eigen::ArrayXd::Map(targets.data(), std::ssize(targets));
-  const double mean = y.mean();
-  const double deviation = std::sqrt((y - mean).square().mean());
-  const double skew = ((y - mean) / deviation).cube().mean();
-  if (y.minCoeff() >= 0 && deviation > 0.7 * mean && skew > 1.5) recipe.options.loss = Tweedie{};
+  const auto deviation = [](const Eigen::ArrayXd& x) {
+    return std::sqrt((x - x.mean()).square().mean());
+  };
+  const auto skew = [&](const Eigen::ArrayXd& x) {
+    return ((x - x.mean()) / deviation(x)).cube().mean();
+  };
+  const Eigen::ArrayXd y = Eigen::ArrayXd::Map(targets.data(), std::ssize(targets));
+  if (!(y.minCoeff() >= 0 && deviation(y) > 0.7 * y.mean() && skew(y) > 1.5)) return recipe;
+  const bool evens = y.minCoeff() > 0 && std::abs(skew(y.log())) < 0.6;
+  recipe.options.loss = evens ? Loss(Logarithmic{}) : Loss(Poisson{});
   return recipe;
 }
 

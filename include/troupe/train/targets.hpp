@@ -78,14 +78,14 @@ class TrainingTargets {
   /// Keeps a target that is never negative so, and one that is an exponential within ten times its
   /// largest. It is empty if there is nothing to keep.
   Operations bounds() const {
+    const bool exponential = loss_->link_formula && loss_->scaling != Scaling::standardised &&
+                             loss_->scaling != Scaling::none;
     std::vector<float> lows, highs;
     for (Index c = 0; c < std::ssize(units_) && data_.target_origins().empty(); ++c) {
       const auto target = [&](int row) { return data_.targets()(row, c); };
       const auto [least, largest] = std::ranges::minmax(data_.rows(), {}, target);
       lows.push_back(target(least) >= 0 ? 0 : -Clamp::any);
-      highs.push_back(loss_->scaling == Scaling::by_mean
-                          ? std::min(10 * target(largest), Clamp::any)
-                          : Clamp::any);
+      highs.push_back(exponential ? std::min(10 * target(largest), Clamp::any) : Clamp::any);
     }
     if (std::ranges::count(lows, 0) == 0) return {};
     return {Operation(ByColumn<Clamp>{}, {row_tensor(lows), row_tensor(highs)})};
@@ -119,12 +119,15 @@ class TrainingTargets {
     if (loss_->scaling == Scaling::standardised) {
       return {std::sqrt(mean_of([&](double value) { return std::pow(value - mean, 2); })), mean};
     }
+    const bool geometric = loss_->scaling == Scaling::by_geometric_mean;
     for (Index row = 0; row < values_.rows(); ++row) {
-      if (values_(row, column) + origin >= 0) continue;
-      fail("Trainer", "the target of row ", row, " is ", values_(row, column) + origin,
-           " (counting from 0); the loss ", loss_->text, " expects none below 0");
+      const double target = values_(row, column) + origin;
+      if (geometric ? target > 0 : target >= 0) continue;
+      fail("Trainer", "the target of row ", row, " is ", target, " (counting from 0); the loss ",
+           loss_->text, geometric ? " expects all above 0" : " expects none below 0");
     }
-    return {mean + origin, -origin};
+    const auto logarithm = [&](double value) { return std::log(value + origin); };
+    return {geometric ? std::exp(mean_of(logarithm)) : mean + origin, -origin};
   }
 
   Dataset data_;

@@ -1,0 +1,3 @@
+#include "tables.hpp"
+
+void parse(const std::string& bytes) { parse_table("@relation r\n" + bytes); }
