@@ -24,7 +24,7 @@ int main() {
   const Model model = fit(read_table(flats()), {.target = "rent"});
 
   const Row flat{{"district", "Centre"}, {"area", 50}};
-  const float rent = model.predict_row(flat).value;
+  const double rent = model.predict_row(flat).value;
   std::cout << "rent " << rent << ", members' spread " << disagreement(model, model.encode(flat))
             << '\n';
   return rent > 900 && rent < 1100 ? 0 : 1;

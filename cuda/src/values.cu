@@ -69,8 +69,8 @@ __global__ void __launch_bounds__(elementwise_threads) gather_rows(Batch batch) 
       const Index c = first + i * elementwise_threads;
       if (c >= weighed) return c < cols ? batch.all_weights(0, row, c - weighed) : 0.0F;
       if (c >= inputs) return batch.all_targets(0, row, c - inputs);
-      const auto& [floats, bytes] = batch.inputs;
-      return bytes ? static_cast<float>(bytes(0, row, c)) : floats(0, row, c);
+      const SampleView& x = batch.inputs;
+      return x.bytes ? static_cast<float>(x.bytes(0, row, c)) : x.floats(0, row, c);
     });
     await_earlier_kernels();
 #pragma unroll

@@ -108,7 +108,7 @@ TEST_CASE_METHOD(Experiment, "A fitter that reports no epochs has its results ke
   };
   const Json first = json_of(run());
   CHECK_FALSE(first["runs"][0].contains("steps"));
-  CHECK(json_of(run()) == first);
+  CHECK(json_of(run()).dump() == first.dump());
   CHECK(made == 6);
 }
 

@@ -8,7 +8,8 @@ namespace {
 /// A way to write the table, drawn from a seed. Seed 0 is the clean file.
 class Form {
  public:
-  explicit Form(int seed) : seed_(seed) {}
+  /// New rows have a unit only if the training rows had.
+  Form(int seed, bool units) : seed_(seed), units_(units) {}
 
   std::string text(int first, int rows) const {
     const std::string end = pick(0, {"\n", "\r\n", "\r"});
@@ -57,7 +58,7 @@ class Form {
   std::string mass(int i) const {
     if (i % 11 == 5) return pick(12, {"", "NA", "?", "null", "-", "#N/A", " "});
     return decimal(message(i * 13 % 90, pick(13, {".5", ".50", ".5e0"}))) +
-           pick(14, {"", " kg", "kg"});
+           (units_ ? pick(14, {" kg", "kg"}) : "");
   }
 
   std::string share(int i) const {
@@ -87,17 +88,18 @@ class Form {
   }
 
   int seed_;
+  bool units_;
 };
 
 TEST_CASE("However a table is saved and typed, it gives the same model and predictions") {
   const auto trained = [](const Form& form) {
     return train_small(table_of(form.text(0, 150), {.target = "y"}), {.epochs = 2}).model;
   };
-  const Model clean = trained(Form(0));
-  const std::vector<double> wanted = predictions(clean, Form(0).text(100, 60));
+  const Model clean = trained(Form(0, false));
+  const std::vector<double> wanted = predictions(clean, Form(0, false).text(100, 60));
   REQUIRE(clean.parts().table->columns.size() == 6);
   for (int seed = 1; seed <= 150; ++seed) {
-    const Form form(seed), other(seed + 1000);
+    const Form form(seed, seed % 2 == 0), other(seed + 1000, seed % 4 == 0);
     CAPTURE(seed, form.text(0, 3), other.text(0, 3));
     const Model model = trained(form);
     CHECK(predictions(model, form.text(100, 60)) == wanted);

@@ -22,7 +22,7 @@ TEST_CASE("Ids, seats, addresses and a few numbers beside a word are words") {
              return message(i + 1, i % 3 ? i % 3 == 1 ? " Oak Rd" : " High St" : " Mill Ln");
            },
            [](int i) { return i % 4 == 3 ? "5more" : message(2 + i % 4); },
-           [](int i) { return i % 30 == 0 ? "more" : message(2 + i % 2 * 2); },
+           [](int i) { return i == 30 ? "more" : message(2 + i % 2 * 2); },
            [](int i) { return message(i % 5 == 0 ? "C" : "", 536'365 + i); },
            [](int i) { return message(i % 5 * 10, '-', i % 5 * 10 + 9); },
            [](int i) { return message("1.", i % 12 + 1, '.', i % 20); }}) {

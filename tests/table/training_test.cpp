@@ -81,7 +81,7 @@ TEST_CASE("The encoding is learned from training rows only") {
   const auto encode = [](const std::function<std::string(int)>& cells) {
     const Table table =
         table_of(lines("x,w,y", 100, [&](int i) { return message(cells(i), ',', i % 2); }));
-    return encode_table(table, {.target = "y", .holdout = 0.2}, quick());
+    return encode_table(table, {.target = "y", .holdout = 0.2, .split_by = "none"}, quick());
   };
   const auto usual = [](int i) { return message(draw(i, 0), i % 3 ? ",a" : ",b"); };
   const TableData data = encode(usual);

@@ -92,6 +92,7 @@ TEST_CASE("Years, and 0, 1, 2, are a header above other numbers") {
   };
   CHECK(has_header("1990,2000,2010"));
   CHECK(has_header("0,1,2"));
+  CHECK(table_of(",1,2,3\na,5,2,4\nb,1,2,2\n").has_header);
   CHECK(has_header("50,55,60", "60"));
   CHECK(!has_header("50,55,60", "3"));
   CHECK(!table_of(lines("Ann,1990,2012", 40, [](int i) {

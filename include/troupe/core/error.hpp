@@ -16,11 +16,25 @@ struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// What `message` writes to. Making a stream takes much code, which is so compiled only once.
+class MessageText {
+ public:
+  [[gnu::cold, gnu::noinline]] MessageText() { text_.imbue(std::locale::classic()); }
+  [[gnu::cold, gnu::noinline]] ~MessageText() = default;
+  MessageText(const MessageText&) = delete;
+  MessageText& operator=(const MessageText&) = delete;
+
+  std::ostream& stream() { return text_; }
+  [[gnu::cold, gnu::noinline]] std::string str() const { return text_.str(); }
+
+ private:
+  std::ostringstream text_;
+};
+
 template <class... Parts>
 [[gnu::cold]] std::string message(const Parts&... parts) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  (text << ... << parts);
+  MessageText text;
+  (text.stream() << ... << parts);
   return text.str();
 }
 

@@ -17,6 +17,8 @@ struct Lanes<float> {
   using Bits = std::uint32_t;
 
   TROUPE_FORMULA static float all(float value) { return value; }
+  /// Keeps a product out of a fused multiply-add, which only some optimisation levels would make.
+  TROUPE_FORMULA static float rounded(float value) { return value; }
   TROUPE_FORMULA static float sqrt(float value) { return ::sqrtf(value); }
   TROUPE_FORMULA static float floor(float value) { return ::floorf(value); }
   TROUPE_FORMULA static float exp(float value) { return ::expf(value); }

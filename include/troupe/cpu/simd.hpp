@@ -259,6 +259,7 @@ struct troupe::Lanes<troupe::simd::Floats> {
   using Bits = simd::Bits;
 
   TROUPE_INLINE static Floats all(float value) { return simd::all(value); }
+  TROUPE_INLINE static Floats rounded(Floats value) { return simd::opaque(value); }
   TROUPE_INLINE static Floats sqrt(Floats value) { return simd::sqrt(value); }
   TROUPE_INLINE static Floats floor(Floats value) { return simd::floor(value); }
   TROUPE_INLINE static Floats exp(Floats value) { return simd::exp(value); }

@@ -54,7 +54,7 @@ inline std::vector<RowMark> with_targets(std::vector<RowMark> marks, const Datas
     if (data.task() == Task::classification) {
       mark = marked_with(mark, data.classes()[row]);
     } else {
-      for (const float target : data.targets().row(row)) mark = marked_with(mark, target);
+      for (Index c = 0; c < data.outputs(); ++c) mark = marked_with(mark, data.targets()(row, c));
     }
     ++row;
   }

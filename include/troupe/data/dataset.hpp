@@ -274,12 +274,14 @@ inline std::vector<int> likeliest_classes(const std::string& name, const Matrix&
   expect(count >= 2, name, "the number of classes", count, "at least two");
   std::vector<int> classes;
   for (Index row = 0; row < probabilities.rows(); ++row) {
-    const auto shares = probabilities.row(row);
-    if (!(shares.minCoeff() >= 0 && std::abs(shares.sum() - 1) < 0.01F)) {
-      fail(name, "row ", row, " (counting from 0) runs from ", shares.minCoeff(), " and sums to ",
-           shares.sum(), "; expected probabilities from 0 up that sum to 1");
+    const float* shares = &probabilities(row, 0);
+    const float least = *std::min_element(shares, shares + count);
+    const double sum = std::accumulate(shares, shares + count, 0.0);
+    if (!(least >= 0 && std::abs(sum - 1) < 0.01)) {
+      fail(name, "row ", row, " (counting from 0) runs from ", least, " and sums to ", sum,
+           "; expected probabilities from 0 up that sum to 1");
     }
-    classes.push_back(static_cast<int>(first_largest(shares.data(), count)));
+    classes.push_back(static_cast<int>(first_largest(shares, count)));
   }
   return classes;
 }
@@ -288,7 +290,11 @@ inline std::vector<int> likeliest_classes(const std::string& name, const Matrix&
 inline Dataset soft_classification(Inputs x, Matrix probabilities) {
   constexpr const char* name = "soft_classification";
   std::vector<int> classes = likeliest_classes(name, probabilities);
-  for (auto shares : probabilities.rowwise()) shares /= shares.sum();
+  for (Index row = 0; row < probabilities.rows(); ++row) {
+    const std::span shares(&probabilities(row, 0), probabilities.cols());
+    const float sum = std::accumulate(shares.begin(), shares.end(), 0.0F);
+    for (float& share : shares) share /= sum;
+  }
   std::vector<int> labels(static_cast<std::size_t>(probabilities.cols()));
   std::iota(labels.begin(), labels.end(), 0);
   return {name, {std::move(x), std::move(probabilities), std::move(classes), std::move(labels)}};
@@ -309,7 +315,7 @@ requires std::same_as < Rounded::Holder<typename Derived::Scalar>,
 double > Dataset regression(Inputs x, const Eigen::DenseBase<Derived>& targets) {
   const MatrixOf<double> values = targets.derived().matrix().template cast<double>();
   Origins origins = origins_of(view_of(values), row_numbers(values.rows()));
-  Matrix measured = measured_from(origins, values);
+  Matrix measured = measured_from(origins, view_of(values));
   return regression(std::move(x), std::move(measured), std::move(origins));
 }
 

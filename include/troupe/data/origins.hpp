@@ -51,14 +51,20 @@ inline bool may_blur(const MatrixOf<double>& x) {
   return false;
 }
 
-inline Matrix measured_from(const Origins& origins, const MatrixOf<double>& x) {
-  if (origins.empty()) return x.cast<float>();
-  return (x.rowwise() - Eigen::RowVectorXd::Map(origins.data(), x.cols())).cast<float>();
+inline Matrix measured_from(const Origins& origins, BasicView<const double> x) {
+  Matrix measured(x.rows, x.cols);
+  for (Index r = 0; r < x.rows; ++r) {
+    for (Index c = 0; c < x.cols; ++c)
+      measured(r, c) = static_cast<float>(x(0, r, c) - (origins.empty() ? 0 : origins[c]));
+  }
+  return measured;
 }
 
 inline MatrixOf<double> with_origins(const Origins& origins, const Matrix& x) {
-  MatrixOf<double> whole = x.cast<double>();
-  if (!origins.empty()) whole.rowwise() += Eigen::RowVectorXd::Map(origins.data(), x.cols());
+  MatrixOf<double> whole(x.rows(), x.cols());
+  for (Index r = 0; r < x.rows(); ++r) {
+    for (Index c = 0; c < x.cols(); ++c) whole(r, c) = x(r, c) + (origins.empty() ? 0 : origins[c]);
+  }
   return whole;
 }
 
@@ -69,7 +75,7 @@ struct Rounded {
 
   Rounded() = default;
   explicit Rounded(Matrix x) : floats(std::move(x)) {}
-  explicit Rounded(MatrixOf<double> x) : floats(x.cast<float>()) {
+  explicit Rounded(MatrixOf<double> x) : floats(measured_from({}, view_of(x))) {
     if (may_blur(x)) doubles = std::move(x);
   }
 

@@ -43,7 +43,7 @@ struct TargetArray {
   /// Throws unless all are finite.
   Matrix quantities(const Origins& origins = {}) const {
     if (!names.empty()) fail(name, "holds words; expected numbers for regression");
-    Matrix result = measured_from(origins, values);
+    Matrix result = measured_from(origins, view_of(values));
     for (Index row = 0; row < result.rows(); ++row) {
       expect_finite_row(name, "the targets", view_of(result), row);
     }
@@ -55,14 +55,14 @@ struct TargetArray {
 inline MatrixOf<double> targets_of(const Dataset& data) {
   const bool classes = data.task() == Task::classification;
   MatrixOf<double> targets(data.size(), classes ? 1 : data.outputs());
-  for (Index i = 0; const int row : data.rows()) {
-    if (classes) {
-      targets(i++, 0) = data.labels()[data.classes()[row]];
-    } else {
-      targets.row(i++) = data.targets().row(row).cast<double>();
+  const Origins& origins = data.target_origins();
+  double* next = targets.data();
+  for (const int row : data.rows()) {
+    for (Index c = 0; c < targets.cols(); ++c) {
+      *next++ = classes ? data.labels()[data.classes()[row]]
+                        : data.targets()(row, c) + (origins.empty() ? 0 : origins[c]);
     }
   }
-  for (Index c = 0; const double origin : data.target_origins()) targets.col(c++).array() += origin;
   return targets;
 }
 

@@ -73,7 +73,8 @@ inline void refuse_other_formats(InputFile& file) {
     refuse(holds(".npy") ? "an NPZ archive" : "a ZIP or NPZ archive", unpack);
   }
   if (start.starts_with('\x80') && start.size() > 1 && start[1] >= 2 && start[1] <= 5) {
-    refuse("a Python pickle", "save its data as CSV or NPY, or take CIFAR's binary edition");
+    refuse("a Python pickle, as in CIFAR's Python edition",
+           "take CIFAR's binary edition, or save the data as CSV or NPY");
   }
   const std::size_t inside = start.find_first_not_of("[{ \t\r\n");
   if (inside != std::string_view::npos && start[inside] == '"' && start.find('{') < inside &&

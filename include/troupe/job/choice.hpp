@@ -57,6 +57,9 @@ inline Recipe with_defaults(Recipe recipe, const Facts& held, DataKind kind) {
     if (found == held.end() ||
         found->second == text_of(settings_of(recipe, kind).settings, one.axis))
       continue;
+    // No loss is the squared one, without its effect on `best`.
+    if (one.axis == Axis::loss && !recipe.options.loss && found->second == Squared::text())
+      continue;
     Settings change;
     set_text(change, one.axis, found->second);
     places::write(recipe, change, kind);

@@ -23,8 +23,8 @@ struct Cell {
 class Census {
  public:
   /// Few different `labels` keep their text, even if they could be read as times or measures.
-  Census(std::span<const Cell> all, const Notation& notation, const Spelling& spelling,
-         bool labels) {
+  Census(std::span<const Cell> all, const Notation& notation, const Spelling& spelling, bool labels)
+      : labels_(labels) {
     Kind dates, bare;
     std::map<std::string_view, Kind> by_unit;
     const auto number_in = [&](std::string_view text) {
@@ -66,7 +66,8 @@ class Census {
   /// In a column of numbers or dates, a word is a fault.
   ColumnType type() const {
     const Index words = strays_.cells;
-    const bool rare = words < values_.cells && (words <= 1 || 500 * words <= filled_);
+    const bool rare = words < values_.cells &&
+                      (500 * words <= filled_ || (words == 1 && (labels_ || filled_ < 30)));
     const bool markers = strays_.texts.size() <= (20 * words <= filled_ ? few : 3);
     const bool quantities = words == 0 ? values_.cells > 0 : varied(values_) ? markers : rare;
     const bool codes =
@@ -115,6 +116,7 @@ class Census {
     }
   }
 
+  bool labels_;
   Index filled_ = 0;
   ColumnType quantity_ = ColumnType::number;
   Kind values_, strays_, placeholders_;

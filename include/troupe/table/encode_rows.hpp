@@ -26,7 +26,7 @@ inline const Column& column_named(const Table& table, const std::string& name) {
 
 /// Throws if the table was read in a way that the model's own table shows to be wrong.
 inline void expect_read_alike(const Column& from, const ColumnEncoding& column,
-                              const Notation& trained) {
+                              const Notation& trained, bool from_file) {
   const std::string name = cells::quote(from.name);
   if (from.type == ColumnType::date && column.type != ColumnType::date) {
     fail("table", "column ", name,
@@ -34,7 +34,7 @@ inline void expect_read_alike(const Column& from, const ColumnEncoding& column,
   }
   if (from.type != ColumnType::number) return;
   const bool guessed =
-      trained.sure && !from.notation.sure && from.notation.decimal != trained.decimal;
+      from_file && trained.sure && !from.notation.sure && from.notation.decimal != trained.decimal;
   for (Index row = 0; (guessed || column.exact) && row < from.values.size(); ++row) {
     if (is_gap(from.values[row]) || is_whole(from.values[row])) continue;
     fail("table", "column ", name,
@@ -90,7 +90,7 @@ inline std::vector<const Column*> sources_in(const Table& table, const TableEnco
 inline void expect_read_alike(const Table& table, const TableEncoding& encoding) {
   for (std::size_t c = 0; const Column* from : sources_in(table, encoding)) {
     const ColumnEncoding& column = encoding.columns[c++];
-    expect_read_alike(*from, column, encoding.notation_of(column.name));
+    expect_read_alike(*from, column, encoding.notation_of(column.name), table.separator != 0);
   }
 }
 

@@ -118,7 +118,8 @@ inline std::optional<double> likely_marker(const std::vector<double>& sorted) {
     const double quartiles = rest[rest.size() * 3 / 4] - rest[rest.size() / 4];
     const double gap = std::min(std::abs(end - rest.front()), std::abs(end - rest.back()));
     const bool only_negative = end < 0 && rest.front() >= 0;
-    if (std::abs(end) >= 9 && quartiles > 0 && gap > (only_negative ? 0.25 : 3) * quartiles)
+    if (is_whole(end) && std::abs(end) >= 9 && quartiles > 0 &&
+        gap > (only_negative ? 0.25 : 3) * quartiles)
       return end;
   }
   return {};
@@ -144,7 +145,10 @@ inline std::vector<Cycle> cycles_of(const std::vector<double>& sorted) {
   };
   std::vector<Cycle> cycles;
   if (span >= 2 && varies(hour_cycle)) cycles.push_back(hour_cycle);
-  if (span >= 10 && varies(weekday_cycle)) cycles.push_back(weekday_cycle);
+  // The weekday of a monthly figure is chance.
+  const auto within_days = [](double a, double b) { return b > a && b - a < 27; };
+  const bool daily = std::ranges::adjacent_find(sorted, within_days) != sorted.end();
+  if (span >= 10 && daily && varies(weekday_cycle)) cycles.push_back(weekday_cycle);
   if (span >= 365 && varies(season_cycle)) cycles.push_back(season_cycle);
   return cycles;
 }

@@ -45,7 +45,6 @@ inline Column of_numbers(const ColumnOf& given, const Spelling& spelling) {
     const double value = std::clamp(given.number(row), -cells::extreme, cells::extreme);
     column.values.push_back(spelling.is_missing(value) ? no_number : value);
   }
-  column.notation.sure = true;
   return column;
 }
 
@@ -56,7 +55,7 @@ inline Column of_texts(const ColumnOf& given, Table& table) {
     sample.push_back({given.text(row)});
     evidence.add(given.text(row));
   }
-  ColumnBuilder builder(given.name, sample, evidence.applied_to({.sure = true}), table.spelling);
+  ColumnBuilder builder(given.name, sample, evidence.applied_to({}), table.spelling);
   for (Index first = 0; first < given.rows; first += rows_sampled) {
     const Index end = std::min(first + rows_sampled, given.rows);
     Draft draft;

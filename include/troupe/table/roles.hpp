@@ -107,7 +107,7 @@ inline bool numbers_rows(const Column& column, const ColumnName& name, double sp
   const bool dense = span >= rows - 1 && span < 2 * rows && !name.is_time() && !name.is_amount();
   if (!dense && !name.is_numbering()) return false;
   const auto [filled, distinct] = variety_of(column);
-  return filled >= 10 && distinct == filled;
+  return filled >= (name.is_numbering() ? 10 : 20) && distinct == filled;
 }
 
 }  // namespace roles

@@ -22,7 +22,7 @@ namespace troupe {
 /// Columns are given by name, or by number from 1.
 struct TableOptions {
   /// Several numeric ones have commas between them.
-  std::string target;
+  std::string target{};
   /// If empty, it is worked out from the target's values.
   std::optional<Task> task{};
   /// A column of row weights.
@@ -193,6 +193,24 @@ inline std::vector<ColumnInputs> learn_columns(const std::vector<Role>& roles, c
   return inputs;
 }
 
+/// Tables with decimal points and no semicolons are all alike here, and so give the same model.
+inline void remember_notations(const Table& table, TableEncoding& encoding) {
+  const auto has_commas = [](const Column& of) { return of.notation.decimal == ','; };
+  const auto has_fractions = [](const Column& of) {
+    return of.type == ColumnType::number && of.values.size() > 0 && roles::whole_span(of) < 0;
+  };
+  const bool plain = table.separator != ';' && std::ranges::none_of(table.columns, has_commas);
+  const bool points = plain && std::ranges::any_of(table.columns, has_fractions);
+  encoding.separator = plain ? ',' : table.separator;
+  for (const Column& column : table.columns) {
+    Notation notation = column.notation;
+    notation.sure = notation.sure || points;
+    if (column.type != ColumnType::date) notation.order = DateOrder::unknown;
+    if (notation != Notation{} && column.unusable.empty())
+      encoding.notations[column.name] = notation;
+  }
+}
+
 inline std::vector<std::string> target_notices(const Table& table, const Target& target,
                                                const std::string& name) {
   std::vector<std::string> notices;
@@ -215,8 +233,7 @@ inline TableData encode_table(const Table& table, const TableOptions& options,
                               const EncodingOptions& training) {
   using namespace learning;
   expect(training.bins >= 0 && training.bins <= 1024, "table", "bins", training.bins, "0 to 1024");
-  TableEncoding encoding{
-      {}, {}, names_of(table), table.has_header, table.spelling, table.separator};
+  TableEncoding encoding{{}, {}, names_of(table), table.has_header, table.spelling};
   const std::vector<Index> targets = find_targets(encoding.names, options.target);
   for (const Index place : targets) encoding.targets.push_back(encoding.names[place]);
   const Target target = read_targets(table, targets, options.task);
@@ -232,11 +249,9 @@ inline TableData encode_table(const Table& table, const TableOptions& options,
                             plan_encoding(roles, table.rows, training), data),
               encoding);
   for (const Index place : targets) data.summaries[place] = target.summary;
-  for (std::size_t c = 0; c < roles.size(); ++c) {
-    if (roles[c].ignored == "row weights") data.summaries[c] = roles[c].ignored;
-    if (table.columns[c].notation != Notation{})
-      encoding.notations[encoding.names[c]] = table.columns[c].notation;
-  }
+  if (!options.weight.empty())
+    data.summaries[find_column(encoding.names, options.weight)] = "row weights";
+  remember_notations(table, encoding);
   data.training = kept.with_inputs(encode_rows(table, encoding, target.rows))
                       .with_input_layers(std::move(layers));
   data.encoding = std::move(encoding);

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
+#include <numeric>
+#include <vector>
 
 #include "troupe/data/target_array.hpp"
 #include "troupe/train/recipe.hpp"
@@ -39,17 +40,23 @@ inline Recipe auto_table_recipe(Index rows, Task task) {
 }
 
 /// Squared error would heed only the largest of amounts that have a long tail, such as prices.
-inline Recipe suited_to(Recipe recipe, std::span<const double> targets) {
-  const auto deviation = [](const Eigen::ArrayXd& x) {
-    return std::sqrt((x - x.mean()).square().mean());
+inline Recipe suited_to(Recipe recipe, std::vector<double> targets) {
+  const auto count = static_cast<double>(targets.size());
+  double mean = 0, deviation = 0, skew = 0;
+  const auto measure = [&] {
+    mean = std::accumulate(targets.begin(), targets.end(), 0.0) / count;
+    double squares = 0, cubes = 0;
+    for (const double y : targets)
+      squares += (y - mean) * (y - mean), cubes += (y - mean) * (y - mean) * (y - mean);
+    deviation = std::sqrt(squares / count);
+    skew = cubes / count / std::pow(deviation, 3);
   };
-  const auto skew = [&](const Eigen::ArrayXd& x) {
-    return ((x - x.mean()) / deviation(x)).cube().mean();
-  };
-  const Eigen::ArrayXd y = Eigen::ArrayXd::Map(targets.data(), std::ssize(targets));
-  if (!(y.minCoeff() >= 0 && deviation(y) > 0.7 * y.mean() && skew(y) > 1.5)) return recipe;
-  const bool evens = y.minCoeff() > 0 && std::abs(skew(y.log())) < 0.6;
-  recipe.options.loss = evens ? Loss(Logarithmic{}) : Loss(Poisson{});
+  measure();
+  const double least = *std::min_element(targets.begin(), targets.end());
+  if (!(least >= 0 && deviation > 0.7 * mean && skew > 1.5)) return recipe;
+  for (double& y : targets) y = least > 0 ? std::log(y) : y;
+  measure();
+  recipe.options.loss = std::abs(skew) < 0.6 ? Loss(Logarithmic{}) : Loss(Poisson{});
   return recipe;
 }
 

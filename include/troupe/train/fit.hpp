@@ -189,7 +189,6 @@ Fitted run_epochs(const Network<Device>& network, const Dataset& data,
     checked_score(best_model.emplace(trainer.parts()),
                   data.subset({*std::ranges::find_if(data.rows(), counts)}), 1);
   }
-  for (Operation& bound : trainer.targets().bounds()) best_model->units.push_back(std::move(bound));
   Fitted fitted{share.gather(std::move(*best_model)), history.reports, history.stopped};
   if (validates) {
     fitted.score = pooled(history.crossed(), validation.share);

@@ -100,17 +100,22 @@ inline std::array<Score, 2> score(const HeadOutputs& predict, const Dataset& dat
 /// Of always predicting the rows' commonest class, or their mean.
 inline Score baseline_of(const Dataset& data) {
   const double total = data.total_weight();
-  Eigen::RowVectorXd means = Eigen::RowVectorXd::Zero(data.outputs());
+  const auto mean_of = [&](const auto& term) {
+    double sum = 0;
+    for (const int row : data.rows()) sum += data.weight(row) * term(row);
+    return sum / total;
+  };
   if (data.task() == Task::classification) {
-    for (const int row : data.rows()) means[data.classes()[row]] += data.weight(row) / total;
-    return {.accuracy = means.maxCoeff()};
+    std::vector<double> shares(data.labels().size());
+    for (const int row : data.rows()) shares[data.classes()[row]] += data.weight(row) / total;
+    return {.accuracy = *std::max_element(shares.begin(), shares.end())};
   }
-  const auto targets = data.targets().cast<double>();
-  for (const int row : data.rows()) means += data.weight(row) / total * targets.row(row);
   double squares = 0;
-  for (const int row : data.rows())
-    squares += data.weight(row) * (targets.row(row) - means).squaredNorm();
-  return {.rmse = std::sqrt(squares / total / static_cast<double>(data.outputs()))};
+  for (Index c = 0; c < data.outputs(); ++c) {
+    const double mean = mean_of([&](int row) { return double{data.targets()(row, c)}; });
+    squares += mean_of([&](int row) { return std::pow(data.targets()(row, c) - mean, 2); });
+  }
+  return {.rmse = std::sqrt(squares / static_cast<double>(data.outputs()))};
 }
 
 /// Validation rows in two halves, so that each can score the epoch that the other would choose.

@@ -36,8 +36,7 @@ inline std::vector<Extent> extents_of(const Dataset& data,
 /// The same set with its inputs measured from origins.
 inline Dataset measured_from(const Origins& origins, const Dataset& data) {
   if (origins.empty()) return data;
-  const BasicView<const double> x = data.inputs().view().doubles;
-  Inputs moved = measured_from(origins, as_rows(x.data, x.rows, x.cols));
+  Inputs moved = measured_from(origins, data.inputs().view().doubles);
   const ImageShape image = data.inputs().image();
   return data.with_inputs(image ? images(std::move(moved), image) : std::move(moved));
 }

@@ -42,6 +42,7 @@ class TrainingTargets {
     scale_weights();
     if (data_.task() == Task::classification) return;
     values_ = data_.targets();
+    find_bounds();
     for (Index c = 0; c < values_.cols(); ++c) {
       const Units units = units_.emplace_back(units_of(c));
       for (Index row = 0; row < values_.rows(); ++row)
@@ -72,26 +73,29 @@ class TrainingTargets {
       offsets.push_back(static_cast<float>(units.offset));
     }
     operations.push_back(Operation(Rescale{}, {row_tensor(scales), row_tensor(offsets)}));
+    if (!lows_.empty())
+      operations.push_back(Operation(ByColumn<Clamp>{}, {row_tensor(lows_), row_tensor(highs_)}));
     return operations;
   }
 
+ private:
   /// Keeps a target that is never negative so, and one that is an exponential within ten times its
-  /// largest. It is empty if there is nothing to keep.
-  Operations bounds() const {
+  /// largest.
+  void find_bounds() {
     const bool exponential = loss_->link_formula && loss_->scaling != Scaling::standardised &&
                              loss_->scaling != Scaling::none;
-    std::vector<float> lows, highs;
-    for (Index c = 0; c < std::ssize(units_) && data_.target_origins().empty(); ++c) {
-      const auto target = [&](int row) { return data_.targets()(row, c); };
-      const auto [least, largest] = std::ranges::minmax(data_.rows(), {}, target);
-      lows.push_back(target(least) >= 0 ? 0 : -Clamp::any);
-      highs.push_back(exponential ? std::min(10 * target(largest), Clamp::any) : Clamp::any);
+    bool any = false;
+    for (Index c = 0; c < values_.cols() && data_.target_origins().empty(); ++c) {
+      float least = 0, largest = 0;
+      for (const int row : data_.rows())
+        least = std::min(least, values_(row, c)), largest = std::max(largest, values_(row, c));
+      lows_.push_back(least == 0 ? 0 : -Clamp::any);
+      highs_.push_back(exponential ? std::min(10 * largest, Clamp::any) : Clamp::any);
+      any = any || least == 0;
     }
-    if (std::ranges::count(lows, 0) == 0) return {};
-    return {Operation(ByColumn<Clamp>{}, {row_tensor(lows), row_tensor(highs)})};
+    if (!any) lows_.clear();
   }
 
- private:
   /// Each member's weights get a mean of 1.
   void scale_weights() {
     const Matrix* own = data_.member_weights();
@@ -135,6 +139,8 @@ class TrainingTargets {
   Matrix values_;
   Matrix weights_;
   std::vector<Units> units_;
+  /// Empty if no target has bounds.
+  std::vector<float> lows_, highs_;
 };
 
 }  // namespace troupe

@@ -51,7 +51,7 @@ TROUPE_FORMULA V calculate(V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
   else if constexpr (op == Op::cos) return L::cos(a);
   else if constexpr (op == Op::add) return a + b;
   else if constexpr (op == Op::subtract) return a - b;
-  else if constexpr (op == Op::multiply) return a * b;
+  else if constexpr (op == Op::multiply) return L::rounded(a * b);
   else if constexpr (op == Op::divide) return a / b;
   else if constexpr (op == Op::min) return b < a ? b : a;
   else if constexpr (op == Op::max) return a < b ? b : a;

@@ -135,7 +135,9 @@ class EncodedReader {
   void recall_notations(const std::map<Index, Notation>& trained, const TableFormat& format) {
     std::vector<Evidence> evidence = reader_.evidence();
     evidence.resize(notations_.size());
-    bool same_marks = reader_.separator() == table_.separator || notations_.size() == 1;
+    const char separator = reader_.separator();
+    bool same_marks = separator == table_.separator || notations_.size() == 1 ||
+                      (table_.separator == ',' && separator != ';');
     bool same_order = true;
     for (const auto& [place, was] : trained) {
       const Notation shown = evidence[place].applied_to(was);

@@ -22,7 +22,10 @@ class Profile {
     for (std::size_t r = 0; r < sample.size(); ++r) {
       for (std::size_t c = 0; c < std::min(columns_.size(), sample[r].cells.size()); ++c) {
         const std::string& cell = sample[r].cells[c];
-        if (spelling.is_missing(cell)) continue;
+        if (spelling.is_missing(cell)) {
+          columns_[c].gaps = columns_[c].gaps || r > 0;
+          continue;
+        }
         if (!is_value(cell)) ++columns_[c].words[cells::fold(cell)];
         if (r < std::min<std::size_t>(sample.size() / 2, 30)) continue;
         columns_[c].numbers += is_value(cell) ? 1 : -1;
@@ -65,6 +68,10 @@ class Profile {
           *value > 2 * below.high)
         ++odd;
     }
+    // A matrix leaves the corner above its rows' names empty.
+    if (row[0].empty() && !columns_[0].gaps && numbers.size() >= 3 &&
+        numbers.size() + 1 == row.size())
+      return true;
     if (numbers.size() < 2 || 2 * odd <= numbers.size()) return false;
     const bool years = numbers.front() >= 1700 && numbers.back() <= 2200;
     return years ||
@@ -76,6 +83,8 @@ class Profile {
     /// Less the words.
     Index numbers = 0;
     std::map<std::string, Index> words;
+    /// Below the first row.
+    bool gaps = false;
     Index wholes = 0;
     Index fractions = 0;
     double low = cells::extreme;
