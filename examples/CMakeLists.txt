@@ -38,6 +38,7 @@ if(TROUPE_BUILD_TESTS)
     cmake_path(GET example STEM name)
     add_executable(example_${name} ${example})
     target_link_libraries(example_${name} PRIVATE troupe::io)
+    target_compile_options(example_${name} PRIVATE $<$<CONFIG:Release>:-O1>) # It builds sooner.
     add_test(NAME example_${name} COMMAND example_${name})
   endforeach()
 endif()

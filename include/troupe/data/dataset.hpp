@@ -99,6 +99,17 @@ class Dataset {
   const std::vector<int>& rows() const { return rows_; }
   Index size() const { return std::ssize(rows_); }
 
+  /// The same in ascending order, and each once.
+  std::vector<int> rows_in_order() const {
+    std::vector<bool> own(static_cast<std::size_t>(all_rows()));
+    for (const int row : rows_) own[row] = true;
+    std::vector<int> rows;
+    for (int row = 0; row < all_rows(); ++row) {
+      if (own[row]) rows.push_back(row);
+    }
+    return rows;
+  }
+
   /// A set of these rows of `inputs` and `targets`. A row may be listed more than once.
   Dataset subset(std::vector<int> rows) const {
     for (const int row : rows) {

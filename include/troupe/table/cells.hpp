@@ -37,6 +37,9 @@ inline bool eat_back(std::string_view& text, std::string_view part) {
 }
 
 inline std::string_view trim(std::string_view text) {
+  // Most cells have nothing to lose, which a glance at each end tells.
+  const auto may_pad = [](char c) { return is_blank(c) || (c & 0x80) != 0; };
+  if (text.empty() || !(may_pad(text.front()) || may_pad(text.back()))) return text;
   while (eat_front(text, " ") || eat_front(text, "\t") || eat_front(text, no_break_space)) continue;
   while (eat_back(text, " ") || eat_back(text, "\t") || eat_back(text, no_break_space)) continue;
   return text;

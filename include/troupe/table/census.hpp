@@ -107,7 +107,7 @@ class Census {
 
   /// Looks for what a number would lose: the zeros of 007 or of 1.10, or a sixteenth digit.
   void note_code(std::string_view text, double value) {
-    if (std::ranges::all_of(text, cells::is_digit)) {
+    if (value == std::trunc(value) && std::ranges::all_of(text, cells::is_digit)) {
       padded_ = padded_ || (text.size() > 1 && text[0] == '0');
       too_long_ = too_long_ || (text.size() > 15 && !text.ends_with("000"));
     } else if (value != std::trunc(value) && lengths_.size() <= few) {

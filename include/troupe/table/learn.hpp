@@ -125,8 +125,12 @@ inline std::optional<double> likely_marker(const std::vector<double>& sorted) {
   return {};
 }
 
-inline std::string marker_notice(const std::string& column, const std::vector<double>& sorted) {
-  const std::optional<double> marker = likely_marker(sorted);
+inline std::string marker_notice(const std::string& column, std::span<const double> values) {
+  std::vector<double> some;
+  for (std::size_t i = 0; i < values.size(); i += values.size() / 4000 + 1)
+    some.push_back(values[i]);
+  sort_numbers(some);
+  const std::optional<double> marker = likely_marker(some);
   if (!marker) return {};
   const std::string text = cells::number_text(*marker);
   return message("column ", cells::quote(column), " has ", text,
@@ -158,9 +162,8 @@ inline LearnedColumn numbers(const Column& column, std::vector<double> values, b
   const auto infinite =
       std::erase_if(values, [](double x) { return std::abs(x) == cells::extreme; });
   if (values.empty()) return ignored("no finite number");
-  sort_numbers(values);
-  const double low = values.front();
-  const double high = values.back();
+  const auto [low, high] = std::ranges::minmax(values);
+  if (plan.bins > 0 || column.type == ColumnType::date) sort_numbers(values);
   if (low == high && !gaps) return ignored("constant");
   ColumnInputs inputs{.name = column.name,
                       .type = column.type,

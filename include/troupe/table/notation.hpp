@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -122,6 +123,15 @@ struct Evidence {
   Index months_first = 0;
 
   void add(std::string_view cell) {
+    // A plain number shows its mark, unless three digits follow that.
+    for (const char mark : {'.', ','}) {
+      double value = 0;
+      if (!cells::short_number(cell, mark, value)) continue;
+      const std::size_t at = cell.find(mark);
+      if (at == std::string_view::npos) return;
+      if (cell.size() - at != 4 || std::abs(value) < 1)
+        return void(++(mark == '.' ? points : commas));
+    }
     if (cell.find_first_of("-/.", 1) != std::string_view::npos) {
       const cells::Date date = cells::date(cell);
       if (date && !date.month_first) ++days_first;

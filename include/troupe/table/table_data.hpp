@@ -161,8 +161,7 @@ inline std::vector<ColumnInputs> learn_columns(const std::vector<Role>& roles, c
                                                const Split& parts, const EncodingPlan& plan,
                                                TableData& data) {
   const std::size_t outputs = target.values.size() / target.rows.size();
-  std::vector<int> own = parts.kept.rows();
-  std::ranges::sort(own);
+  const std::vector<int> own = parts.kept.rows_in_order();
   std::vector<double> targets;
   for (const int row : own) targets.push_back(target.values[row * outputs]);
   const std::vector<int> training = table_rows(target, own);
@@ -219,9 +218,7 @@ inline std::vector<std::string> target_notices(const Table& table, const Target&
   }
   std::string notice = target.notice;
   if (target.task == Task::regression && target.values.size() == target.rows.size()) {
-    std::vector<double> sorted = target.values;
-    sort_numbers(sorted);
-    notice = marker_notice(name, sorted);
+    notice = marker_notice(name, target.values);
   }
   if (!notice.empty()) notices.push_back(notice);
   return notices;

@@ -20,8 +20,6 @@ inline std::vector<Extent> extents_of(const Dataset& data,
                                       float too_far = std::numeric_limits<float>::max()) {
   const SampleView x = data.inputs().view();
   std::vector<Extent> extents(static_cast<std::size_t>(x.cols()), {Clamp::any, -Clamp::any});
-  std::vector<int> rows = data.rows();
-  std::ranges::sort(rows);
   const auto widen = [&](const auto* values) {
     for (Extent& extent : extents) {
       const float value = *values++;
@@ -29,7 +27,8 @@ inline std::vector<Extent> extents_of(const Dataset& data,
       extent.high = std::max(extent.high, value < too_far ? value : extent.high);
     }
   };
-  for (const int row : rows) x.floats ? widen(x.floats.row(0, row)) : widen(x.bytes.row(0, row));
+  for (const int row : data.rows_in_order())
+    x.floats ? widen(x.floats.row(0, row)) : widen(x.bytes.row(0, row));
   return extents;
 }
 

@@ -27,7 +27,9 @@ inline bool is_number(std::string_view cell) {
 }
 
 inline bool is_value(std::string_view cell) {
-  return is_number(cells::without_unit(cell)) || cells::date(cell);
+  double value = 0;
+  return cells::short_number(cell, '.', value) || is_number(cells::without_unit(cell)) ||
+         cells::date(cell);
 }
 
 struct SampleRow {
