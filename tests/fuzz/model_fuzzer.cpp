@@ -10,7 +10,8 @@ std::string file_for(const std::string& description) {
   Safetensors file;
   const Json json = parse_json(description, "input", "its description");
   const JsonField root(json, "input", "description");
-  for (const auto& [list, member] : model_file::lists) {
+  for (const auto& [list, member] : operation_lists) {
+    if (!root.has(list)) continue;
     for (const JsonField& operation : root[list].list()) {
       for (const JsonField& tensor : operation["tensors"].list()) {
         const std::vector<Index> shape = tensor["shape"].integers(1, 20);
@@ -21,7 +22,9 @@ std::string file_for(const std::string& description) {
       }
     }
   }
-  file.metadata = {{"format", "troupe"}, {"version", "1"}, {"description", json.dump()}};
+  file.metadata = {{"format", "troupe"},
+                   {"version", root.has("inputs") ? "2" : "1"},
+                   {"description", json.dump()}};
   file.metadata["checksum"] = model_file::checksum(file);
   return file.header() + file.data;
 }
