@@ -48,7 +48,9 @@ struct Rents : Shell {
     save(run.model, *this / "ours");
     CHECK(read("ours") == read("theirs"));
     CHECK(printed["notices"] == run.notices);
-    CHECK(printed[message(run.score.rows, '_', about(run.score.metric).name)] == run.score.value);
+    // This program is optimised less, and may round a prediction in another way.
+    const double score = printed[message(run.score.rows, '_', about(run.score.metric).name)];
+    CHECK(std::abs(score - run.score.value) <= 1e-6 * score);
   }
 };
 

@@ -133,6 +133,7 @@ TEST_CASE("ARFF is read, dense or sparse, with its own types and line numbers") 
   CHECK(table.columns[1].type == ColumnType::category);
   CHECK(contents(table) == "1.5 2 x, y | - 3 z | 4 1 z | 0 1 x, y |");
   CHECK_THROWS_WITH(table_of(header + "1,2,z\n1,2\n"), says("line 9"));
+  CHECK_THROWS_WITH(table_of("@relation r\n@attribute \xF9 {a}\n@data\na\n"), says("UTF-8"));
   CHECK_THROWS_WITH(table_of(header + "{7 1}\n"), says("line 8"));
   CHECK_THROWS_WITH(table_of(header + "1,2,'z\n"), says("line 8") && says("quote"));
 }

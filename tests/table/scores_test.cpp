@@ -102,6 +102,21 @@ TEST_CASE("A subject's rows stay together, however its column is named and writt
   check_apart(encoded(text, {.holdout = 0.25}, {.ignore = {name}}), subject);
 }
 
+TEST_CASE("Shops are scored as new ones, and the model still knows each") {
+  const Table table = table_of(lines("shop_id,x,y", 600, [](int i) {
+    return message(i % 20, ',', draw(i, 0), ',', draw(i, 0) + 9 * draw(i % 20, 1));
+  }));
+  const Trained run = train_small(table);
+  CHECK(run.score.value > 1);
+  CHECK(evaluate(run.model, table).model[Metric::rmse] < 0.3);
+}
+
+TEST_CASE("A few patients with one label each stay whole, though every day has them all") {
+  const std::string text = lines(
+      "patient,day,y", 300, [](int i) { return message(i % 6, ',', day_text(i / 6), ',', i % 2); });
+  check_apart(encoded(text, {.holdout = 0.1}), [](int i) { return i % 6; });
+}
+
 TEST_CASE("split_by names any column of subjects or times") {
   const std::string text = lines("farm,year,x,y", 300, [](int i) {
     return message("f", i % 30, ',', 1990 + i * 7 % 20, ',', draw(i, 0), ',', coin(i));

@@ -192,6 +192,20 @@ TEST_CASE("Codes keep their text, as inputs and as labels") {
   CHECK(evaluate(model, table).model[Metric::accuracy] == 1);
 }
 
+TEST_CASE("Labels keep a case that the inputs bear out, and the zeros of a given class") {
+  const auto names = [](const std::vector<std::string>& labels, int telling) {
+    const std::string text = lines(
+        "x,y", 200, [&](int i) { return message(i % telling + draw(i, 0), ',', labels[i % 4]); });
+    return target_of(table_of(text, {.target = "y", .task = Task::classification}), {.target = "y"})
+        .label_names.size();
+  };
+  CHECK(names({"AA", "Aa", "aa", "BB"}, 4) == 4);
+  CHECK(names({"M", "W", "m", "w"}, 2) == 2);
+  const Table table =
+      table_of("x,y\n1,1.10\n2,2.5\n", {.target = "y", .task = Task::classification});
+  CHECK(target_of(table, {.target = "y"}).label_names[0] == "1.10");
+}
+
 TEST_CASE("A postcode is a category, and spellings that predict the same are one") {
   const TableData data = encoded(lines("Zip,smoker,y", 300, [](int i) {
     return message(90'001 + i % 25 * 37,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -87,7 +88,8 @@ inline std::vector<int> group_sizes(std::span<const int> groups) {
 }
 
 /// For each row, the first of its copies. A commonplace row is no copy, since new rows will be the
-/// same: one that makes up a tenth of all, or that chance would make five times from its columns.
+/// same: one that makes up a tenth of all, or that chance would make five times from columns of
+/// few or whole values.
 inline std::vector<int> groups_of_copies(std::span<const RowMark> marks, Index columns,
                                          const std::function<double(Index row, Index column)>& at) {
   std::vector<int> groups = first_alike(marks);
@@ -104,8 +106,10 @@ inline std::vector<int> groups_of_copies(std::span<const RowMark> marks, Index c
     std::unordered_map<RowMark, Index> counts;
     for (Index row = 0; row < rows; row += step) counts[marked_with(0, at(row, c))] += step;
     for (auto& [row, expected] : likely) {
-      expected *=
-          static_cast<double>(counts[marked_with(0, at(row, c))]) / static_cast<double>(rows);
+      const bool measured = counts.size() > 32 && at(row, c) != std::trunc(at(row, c));
+      expected *= measured ? 0
+                           : static_cast<double>(counts[marked_with(0, at(row, c))]) /
+                                 static_cast<double>(rows);
     }
     std::erase_if(likely, [](const auto& of) { return of.second < 5; });
   }

@@ -74,6 +74,8 @@ struct SplitPlan {
   std::vector<double> times{};
   /// Which rows that holds out, for people.
   std::string held_out = "random rows";
+  /// Whether the subjects that it holds out are an input, of which the other rows teach nothing.
+  bool hides_inputs = false;
 };
 
 /// Samples with their targets. It never changes, so copies and subsets share the values.

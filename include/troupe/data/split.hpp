@@ -65,6 +65,11 @@ inline void choose_at_random(const Classes& classes, std::span<const int> groups
     }
     held += own;
   }
+  // Where every group is over twice the share, one goes all the same.
+  if (held > 0 || std::lround(fraction * static_cast<double>(seen)) == 0) return;
+  for (const std::vector<int>& rows : classes) {
+    if (rows.size() > 1) return void(sides[groups[rows[0]]] = Side::held_out);
+  }
 }
 
 /// Holds out the groups that begin latest. Those that begin at one time stay together.

@@ -45,7 +45,7 @@ inline Recipe default_recipe(const TrainingData& data, const Settings& given,
   if (given.recipe == RecipeName::bagging_paper) {
     return image && (given.cnn || is_colour(image)) ? bagging_paper_cnn() : bagging_paper();
   }
-  if (!data.arrays) return auto_table_recipe(*data.table, target);
+  if (!data.arrays) return auto_table_recipe(*data.table, table_options(given), target);
   if (given.cnn && image) return auto_cnn_recipe(*data.arrays);
   return given.hidden.empty() ? auto_recipe(*data.arrays) : auto_dense_recipe(*data.arrays);
 }

@@ -33,7 +33,7 @@ inline TrainingData read_table_data(const DataFiles& files, const Settings& sett
   read.ignore.insert(read.ignore.end(), settings.ignore.begin(), settings.ignore.end());
   read.target = settings.target;
   read.split_by = settings.split_by;
-  read.numeric_target = settings.task == Task::regression;
+  read.task = settings.task;
   TrainingData data(read_table(std::move(file), read));
   if (!files.test) return data;
   data.test = [path = files.test->path, format = read.format](const ModelParts& model) {

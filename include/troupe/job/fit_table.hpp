@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "troupe/table/table_data.hpp"
 #include "troupe/train/auto_recipe.hpp"
@@ -15,11 +17,23 @@ inline Task task_of(const Table& table, const TableOptions& options) {
   return target_of(table, options).task;
 }
 
-inline Recipe auto_table_recipe(const Table& table, const Target& target) {
-  const Recipe recipe = auto_table_recipe(table.rows, target.task);
-  const bool one_number =
-      target.task == Task::regression && target.values.size() == target.rows.size();
-  return one_number ? suited_to(recipe, target.values) : recipe;
+inline Recipe auto_table_recipe(const Table& table, const TableOptions& options,
+                                const Target& target) {
+  Recipe recipe = auto_table_recipe(table.rows, target.task);
+  if (target.task == Task::regression && target.values.size() == target.rows.size())
+    recipe = suited_to(recipe, target.values);
+  const std::vector<Role> roles =
+      learning::roles_of(table, find_targets(names_of(table), options.target), options, true);
+  const auto may_split = [](const Role& of) {
+    return of.subjects > 0 || of.column->type == ColumnType::date;
+  };
+  if (options.split_by.empty() && std::ranges::none_of(roles, may_split)) return recipe;
+  const SplitPlan plan = *learning::planned_outline(table, roles, target, options).split_plan();
+  // New subjects would choose an epoch at which the known ones are not learned yet.
+  if (plan.hides_inputs) recipe.options.best = Best::last;
+  // Whole subjects and the latest rows are missed, however many others there are.
+  if (recipe.refit == 0 && (plan.hides_inputs || !plan.times.empty())) recipe.refit = 1;
+  return recipe;
 }
 
 /// Encodes a table for a recipe, whose seed and validation fraction must then stay as they are.
@@ -57,7 +71,7 @@ Model fit(const Recipe& recipe, const Table& table, const TableOptions& options,
 /// Trains on a table with the recipe that suits its size and task.
 template <class Device = Cpu>
 Model fit(const Table& table, const TableOptions& options, Device device = Device()) {
-  return fit(auto_table_recipe(table, target_of(table, options)), table, options,
+  return fit(auto_table_recipe(table, options, target_of(table, options)), table, options,
              std::move(device));
 }
 

@@ -29,7 +29,12 @@ class ColumnName {
   bool is_subject() const {
     if (ends_in("id uuid guid uid") || starts_with("id")) return true;
     if (words_.size() == 2) return starts_with(subjects) && ends_in(numberings);
-    std::string_view stem = words_.size() == 1 ? words_[0] : std::string_view();
+    return words_.size() == 1 && is_person();
+  }
+
+  /// Of such a column that is sure not to number kinds of thing, as `type_id` does.
+  bool is_person() const {
+    std::string_view stem = words_.empty() ? std::string_view() : words_[0];
     cells::eat_back(stem, "id");
     return is_among(stem, subjects);
   }

@@ -37,7 +37,6 @@ struct RoleOptions {
 
 namespace roles {
 
-inline constexpr Index least_subjects = 10;
 inline constexpr Index rows_of_a_regular = 20;
 
 /// How many rows have a value, and how many different ones they have.
@@ -138,7 +137,7 @@ inline Role role_of(const Column& column, RoleOptions options) {
   const bool subject = options.subjects && name.is_subject();
   if (!words && !subject && !name.is_postcode()) return role;
   const auto [filled, distinct] = variety_of(column);
-  if (subject && distinct >= least_subjects && distinct < filled) {
+  if (subject && distinct >= (name.is_person() ? 4 : 10) && distinct < filled) {
     role.subjects = distinct;
     role.regulars = filled >= rows_of_a_regular * distinct;
     if (!role.regulars) ignore("an id of subjects (`categorical` keeps it)");

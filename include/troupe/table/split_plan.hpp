@@ -74,6 +74,19 @@ inline std::vector<int> copies_in(const std::vector<Role>& roles, std::span<cons
                           [&](Index row, Index c) { return inputs[c]->meaning(rows[row]); });
 }
 
+/// Whether nearly every subject has one target in all its rows, as a patient has one diagnosis.
+inline bool fixes_target(const Column& subjects, std::span<const int> rows,
+                         const Dataset& targets) {
+  const std::vector<int> groups = joined_by(row_numbers(std::ssize(rows)), subjects, rows);
+  const std::vector<RowMark> marks = with_targets(std::vector<RowMark>(rows.size()), targets);
+  Index others = 0;
+  std::vector<bool> varies(rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    varies[groups[row]] = varies[groups[row]] || marks[row] != marks[groups[row]];
+  for (const int group : groups) others += varies[group] ? 1 : 0;
+  return 20 * others < std::ssize(rows);
+}
+
 /// `roles` are of all columns, `rows` those with `targets`, and `chosen` the user's column or null.
 inline SplitPlan plan_split(const std::vector<Role>& roles, std::span<const int> rows,
                             const Dataset& targets, const Column* chosen) {
@@ -89,7 +102,8 @@ inline SplitPlan plan_split(const std::vector<Role>& roles, std::span<const int>
   std::vector<const Role*> named;
   for (const Role& role : roles) {
     // Regulars, such as shops, are there on the later days too.
-    if (chosen == nullptr && role.subjects > 0 && !(role.regulars && date != nullptr))
+    if (chosen != nullptr || role.subjects == 0) continue;
+    if (!role.regulars || date == nullptr || fixes_target(*role.column, rows, targets))
       named.push_back(&role);
   }
   std::ranges::stable_sort(named, std::greater{}, &Role::subjects);
@@ -99,6 +113,7 @@ inline SplitPlan plan_split(const std::vector<Role>& roles, std::span<const int>
     if (2 * Index{std::ranges::max(group_sizes(groups))} > std::ssize(rows)) continue;
     plan.groups = std::move(groups);
     subjects.push_back(cells::quote(role->column->name));
+    plan.hides_inputs = plan.hides_inputs || role->ignored.empty();
   }
   if (!subjects.empty()) plan.held_out = "new subjects by " + formatting::joined(subjects, " and ");
   if (date == nullptr) return plan;

@@ -53,9 +53,27 @@ inline Task task_of(const Column& column, const std::vector<double>& values) {
                                                                  : Task::regression;
 }
 
+/// Whether labels of one or two letters, such as AA and aa, have other numbers by their case.
+inline bool case_is_code(const Column& column, const Twins& twins, std::span<const Column> others) {
+  const auto is_short = [](const Word& word) {
+    return word.key.size() <= 2 && !cells::truth(word.key);
+  };
+  if (!std::ranges::all_of(column.words, is_short)) return false;
+  return std::ranges::any_of(
+      others.first(std::min<std::size_t>(others.size(), 100)), [&](const Column& other) {
+        std::vector<double> places, values;
+        for (Index row = 0; other.type == ColumnType::number && row < other.values.size(); ++row) {
+          if (is_gap(column.values[row]) || is_gap(other.values[row])) continue;
+          places.push_back(column.values[row]), values.push_back(other.values[row]);
+        }
+        const ColumnName name(other.name);
+        return !name.is_index() && !name.is_numbering() && twins.differ(places, values, false);
+      });
+}
+
 /// The word for each of the target's values. Spellings that are one class share theirs.
 inline std::map<double, Word> class_words(const Column& column, const ValueCounts& counts,
-                                          Target& target) {
+                                          Target& target, std::span<const Column> others) {
   std::map<double, Word> words;
   if (column.type != ColumnType::category) {
     for (const auto& [value, count] : counts)
@@ -65,7 +83,8 @@ inline std::map<double, Word> class_words(const Column& column, const ValueCount
   std::vector<Index> rows(column.words.size());
   for (const auto& [value, count] : counts) rows[static_cast<std::size_t>(value)] = count;
   const Twins twins(column, rows);
-  const bool apart = twins.are_codes() || twins.groups() == 1;
+  const bool apart =
+      twins.are_codes() || twins.groups() == 1 || case_is_code(column, twins, others);
   for (const auto& [value, count] : counts) {
     const Word& word = column.word(value);
     words[value] = apart ? Word{word.text, word.text} : twins.usual(word);
@@ -75,7 +94,7 @@ inline std::map<double, Word> class_words(const Column& column, const ValueCount
 }
 
 /// Turns the target's values into labels, and names them.
-inline void number_classes(const Column& column, Target& target) {
+inline void number_classes(const Column& column, Target& target, std::span<const Column> others) {
   const ValueCounts counts = count_values(target.values, most_classes);
   const std::string name = cells::quote(column.name);
   if (mostly_unique(counts)) {
@@ -90,7 +109,7 @@ inline void number_classes(const Column& column, Target& target) {
   }
   // Numbers go in their order, and words in that of their keys.
   std::map<std::pair<double, std::string>, std::vector<double>> classes;
-  const std::map<double, Word> words = class_words(column, counts, target);
+  const std::map<double, Word> words = class_words(column, counts, target, others);
   bool whole = true;
   for (const auto& [value, word] : words) {
     const double number = cells::plain_number(word.key).value_or(1e300);
@@ -109,7 +128,9 @@ inline void number_classes(const Column& column, Target& target) {
 
 }  // namespace learning
 
-inline Target read_target(const Column& column, std::optional<Task> task = {}) {
+/// `others` are the columns of its table.
+inline Target read_target(const Column& column, std::optional<Task> task = {},
+                          std::span<const Column> others = {}) {
   const std::string name = cells::quote(column.name);
   if (!column.unusable.empty()) fail("target", "column ", name, " is unusable: ", column.unusable);
   if (column.type == ColumnType::date) {
@@ -132,7 +153,7 @@ inline Target read_target(const Column& column, std::optional<Task> task = {}) {
     }
     target.summary = message("target: regression, ", lowest, " to ", highest);
   } else {
-    learning::number_classes(column, target);
+    learning::number_classes(column, target, others);
     target.summary = message("target: ", target.label_names.size(), " classes");
   }
   if (!task && !words && std::ranges::all_of(target.values, is_whole)) {
@@ -157,7 +178,7 @@ inline std::vector<Index> find_targets(const std::vector<std::string>& names,
 /// Several are a regression, on the rows that have them all.
 inline Target read_targets(const Table& table, const std::vector<Index>& places,
                            std::optional<Task> task) {
-  if (places.size() == 1) return read_target(table.columns[places[0]], task);
+  if (places.size() == 1) return read_target(table.columns[places[0]], task, table.columns);
   if (task == Task::classification)
     fail("target", "several columns make a regression; expected one of classes");
   Target all{.task = Task::regression, .summary = "target: regression"};

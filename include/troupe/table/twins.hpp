@@ -54,7 +54,7 @@ class Twins {
     return std::ranges::any_of(others_, [&](Index i) {
       const auto& a = by_spelling[i];
       const auto& b = by_spelling[usual_[column_.words[i].first]];
-      if (a.size() < 5) return false;
+      if (a.size() < 5 || b.size() < 5) return false;
       if (!classes) return far_apart(a, b, [&](double y) { return y - a[0]; });
       // A class that is common under either spelling is among its first rows.
       return std::ranges::any_of(std::array{a[0], a[1], a[2], b[0], b[1], b[2]}, [&](double label) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "troupe/core/step.hpp"
 #include "troupe/table/encoding.hpp"
 
 namespace troupe {
@@ -35,10 +36,10 @@ struct ReadOptions {
   std::vector<std::string> known_names{};
   /// 0 means as many as this process can keep running.
   int threads = 0;
-  /// As `Settings` has it. Its names are known, and it may be declared to hold numbers, so that a
-  /// stray word in it is refused by its line.
+  /// As `Settings` has them. The target's names are known, and for regression a stray word in it is
+  /// refused by its line.
   std::string target{};
-  bool numeric_target = false;
+  std::optional<Task> task{};
   /// A column that is kept even if it is ignored.
   std::string split_by{};
   /// Of the model that the rows are for. Its names and words help to find the separator and header.

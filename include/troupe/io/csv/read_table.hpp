@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <new>
 #include <utility>
@@ -9,6 +10,13 @@
 #include "troupe/table/target.hpp"
 
 namespace troupe {
+
+inline bool has_fractions(const TableReader& reader, Index column) {
+  return std::ranges::any_of(reader.sample(), [&](const csv::SampleRow& row) {
+    return column < std::ssize(row.cells) &&
+           !is_whole(reader.notations()[column].number(row.cells[column]).value_or(0));
+  });
+}
 
 /// Reads a table of separated text, plain or gzipped, into memory.
 inline Table read_table(InputFile file, ReadOptions options = {}) {
@@ -28,16 +36,24 @@ inline Table read_table(InputFile file, ReadOptions options = {}) {
     columns.emplace_back(reader.names()[c], sample, reader.notations()[c], options.spelling,
                          c == labels);
   }
-  for (const Index place : reader.nominal()) columns[place].fix_type(ColumnType::category);
+  for (const Index place : reader.nominal()) {
+    // A fault in the names leaves no columns, and reading names it.
+    if (place < std::ssize(columns)) columns[place].fix_type(ColumnType::category);
+  }
+  // The label 1.10 keeps its text.
+  if (options.task == Task::classification && labels >= 0 && has_fractions(reader, labels)) {
+    columns[labels].fix_type(ColumnType::category);
+  }
   const auto named = [&](const std::string& name) -> csv::ColumnBuilder& {
     return columns[find_column(reader.names(), name)];
   };
   for (const auto& name : options.numeric) named(name).declare(ColumnType::number);
+  const bool numeric_target = options.task == Task::regression;
   // Otherwise the target is looked for later, so that what is wrong with the file is said first.
-  if (options.numeric_target || options.target.find(',') != std::string::npos) {
+  if (numeric_target || options.target.find(',') != std::string::npos) {
     const std::vector<Index> targets = find_targets(reader.names(), options.target);
     for (const Index place : targets) {
-      if (options.numeric_target || targets.size() > 1) columns[place].declare(ColumnType::number);
+      if (numeric_target || targets.size() > 1) columns[place].declare(ColumnType::number);
     }
   }
   for (const auto& name : options.categorical) named(name).declare(ColumnType::category);
