@@ -104,7 +104,9 @@ def trained_on_tables() -> Iterator[Case]:
         '*/ "??/\né\\': words(AWKWARD),
         "Gemm_0": random.integers(0, 2, ROWS).astype(float),
     }
-    amounts = 500 + 100 * inputs["Gemm_0"] + 200 * (inputs["gene"] == "aa") + random.normal(size=ROWS)
+    amounts = (
+        500 + 100 * inputs["Gemm_0"] + 200 * (inputs["gene"] == "aa") + random.normal(size=ROWS)
+    )
     training = inputs | {"label": words(AWKWARD), "amount": amounts, "count": amounts // 90}
     write_table("training.csv", {name: np.tile(cells, 3) for name, cells in training.items()})
 
@@ -133,8 +135,8 @@ def trained_far_from_zero() -> Iterator[Case]:
     x = random.normal(size=(ROWS, 2)) + [0, 1e9]
     np.save("far.npy", x)
     np.save("far_values.npy", x.sum(axis=1) + 1e10)
-    troupe("train", "far.npy", *"--labels far_values.npy --out far --epochs 2 --hidden 9".split())
-    yield Case("far", "far.npy", {"input": x}, origin=1.1e10 - 10)
+    troupe("train", "far.npy", *"--labels far_values.npy --out away --epochs 2 --hidden 9".split())
+    yield Case("away", "far.npy", {"input": x}, origin=1.1e10 - 10)
 
 
 def by_hand(name: str, x: np.ndarray, lists: dict[str, list[Operation]], **options: Any) -> Case:

@@ -107,7 +107,7 @@ TEST_CASE("Shops are scored as new ones, and the model still knows each") {
     return message(i % 20, ',', draw(i, 0), ',', draw(i, 0) + 9 * draw(i % 20, 1));
   }));
   const Trained run = train_small(table);
-  CHECK(run.score.value > 1);
+  CHECK(run.score.value > 0.6);
   CHECK(evaluate(run.model, table).model[Metric::rmse] < 0.3);
 }
 

@@ -87,6 +87,18 @@ inline bool fixes_target(const Column& subjects, std::span<const int> rows,
   return 20 * others < std::ssize(rows);
 }
 
+/// Whether most rows are of groups that are there from the first tenth of the rows on.
+inline bool begin_together(const SplitPlan& plan) {
+  std::vector<double> sorted = plan.times;
+  sort_numbers(sorted);
+  std::vector<bool> early(sorted.size());
+  for (std::size_t row = 0; row < sorted.size(); ++row) {
+    if (plan.times[row] <= sorted[sorted.size() / 10]) early[plan.groups[row]] = true;
+  }
+  return 2 * std::ranges::count_if(plan.groups, [&](int group) { return early[group]; }) >
+         std::ssize(sorted);
+}
+
 /// `roles` are of all columns, `rows` those with `targets`, and `chosen` the user's column or null.
 inline SplitPlan plan_split(const std::vector<Role>& roles, std::span<const int> rows,
                             const Dataset& targets, const Column* chosen) {
@@ -118,6 +130,7 @@ inline SplitPlan plan_split(const std::vector<Role>& roles, std::span<const int>
   if (!subjects.empty()) plan.held_out = "new subjects by " + formatting::joined(subjects, " and ");
   if (date == nullptr) return plan;
   plan.times = times_of(*date, rows);
+  if (!subjects.empty() && begin_together(plan)) return plan.times.clear(), plan;
   const std::string name = cells::quote(date->name);
   plan.held_out =
       subjects.empty() ? "the latest rows by " + name : plan.held_out + ", the latest by " + name;
