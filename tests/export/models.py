@@ -132,10 +132,10 @@ def trained_on_tables() -> Iterator[Case]:
 
 
 def trained_far_from_zero() -> Iterator[Case]:
-    x = random.normal(size=(ROWS, 2)) + [0, 1e9]
+    x = random.normal(size=(ROWS, 2)) + np.array([0, 1e9])
     np.save("far.npy", x)
     np.save("far_values.npy", x.sum(axis=1) + 1e10)
-    troupe("train", "far.npy", *"--labels far_values.npy --out away --epochs 2 --hidden 9".split())
+    troupe("train", "far.npy", "--labels=far_values.npy", "--out=away", "--epochs=2", "--hidden=9")
     yield Case("away", "far.npy", {"input": x}, origin=1.1e10 - 10)
 
 
