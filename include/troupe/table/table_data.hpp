@@ -163,6 +163,7 @@ inline std::vector<ColumnInputs> learn_columns(const std::vector<Role>& roles, c
   const std::size_t outputs = target.values.size() / target.rows.size();
   const std::vector<int> own = parts.kept.rows_in_order();
   std::vector<double> targets;
+  targets.reserve(own.size());
   for (const int row : own) targets.push_back(target.values[row * outputs]);
   const std::vector<int> training = table_rows(target, own);
   const std::vector<int> validation = table_rows(target, parts.held_out.rows());

@@ -69,6 +69,7 @@ class EncodedReader {
   std::vector<std::string> copy(const std::vector<std::string>& columns) {
     const std::vector<std::string> names = reader_.has_header() ? reader_.names() : matched_names();
     std::vector<std::string> found;
+    found.reserve(columns.size());
     for (const std::string& column : columns)
       found.push_back(names[copied_.emplace_back(find_column(names, column))]);
     return found;
