@@ -278,6 +278,9 @@ class Cpu {
   /// rows.
   void loss(const Objective& objective, ConstView outputs, const Targets& targets, View losses,
             View gradient) {
+    if (objective.kind == Objective::cross_entropy && targets.classes) {
+      return cpu::label_loss(team_, outputs, targets, losses, gradient);
+    }
     objective.on_cpu(*this, outputs, targets, losses, gradient);
   }
 

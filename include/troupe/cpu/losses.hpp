@@ -63,6 +63,31 @@ TROUPE_INLINE Sloped<simd::Floats> loss_at(const Formula& formula, simd::Floats 
   return with_slope(formula, Lane::of(output), Lane(1), Lane::of(target));
 }
 
+/// What `class_loss` gives for cross-entropy on labels, with its terms summed by hand.
+inline void label_loss(Team& team, ConstView logits, const Targets& targets, View losses,
+                       View gradient) {
+  const float kept = 1 - targets.smoothing;
+  const float spread = targets.smoothing / static_cast<float>(logits.cols);
+  team.for_each_row(logits, softmax_cost, [=](Index m, Index r) {
+    const float* row = logits.row(m, r);
+    float* out = gradient.row(m, r);
+    const int label = targets.classes(0, r, 0);
+    const float weight = targets.weight(m, r);
+    const float scale = weight / static_cast<float>(logits.rows);
+    const simd::Floats own = simd::all(kept + spread);
+    const simd::Floats other = simd::all(spread);
+    const RowSoftmax share(row, logits.cols, out);
+    simd::for_each_vector(logits.cols, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+      const simd::Floats truth = simd::iota() == label - static_cast<int>(c) ? own : other;
+      simd::store(out + c, (share(c, count) - truth) * scale, count);
+    });
+    float expected = kept * (row[label] - share.largest);
+    for (Index c = 0; spread > 0 && c < logits.cols; ++c)
+      expected += spread * (row[c] - share.largest);
+    losses(m, r, 0) = weight * (std::log(share.sum) - expected);
+  });
+}
+
 template <class Formula>
 void class_loss(Team& team, const Formula& formula, ConstView logits, const Targets& targets,
                 View losses, View gradient) {
