@@ -245,6 +245,7 @@ TEST_CASE("Whole numbers are amounts or classes by their name and spread") {
   CHECK(task("Class", bell) == Task::classification);
   CHECK(task("label", [](int i) { return i % 50; }) == Task::classification);
   CHECK(task("y", [](int i) { return 250 + i % 20 * 50; }) == Task::regression);
+  CHECK(task("price_range", [](int i) { return i % 4; }) == Task::classification);
   CHECK(task("price", [](int i) { return 5 << i % 4; }) == Task::regression);
   CHECK_THROWS_WITH(
       encoded(lines("x,y", 99, [](int i) { return message(draw(i, 0), ",name", i); })),

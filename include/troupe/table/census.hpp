@@ -56,7 +56,7 @@ class Census {
     values_ = dated ? dates : bare;
     strays_.add(dated ? bare : dates);
     if (!varied(values_)) strays_.add(placeholders_);
-    if (padded_) padded_ = repeats(all);
+    if (code_like_) code_like_ = repeats(all);
   }
 
   const std::string& unit() const { return unit_; }
@@ -70,8 +70,8 @@ class Census {
                       (500 * words <= filled_ || (words == 1 && (labels_ || filled_ < 30)));
     const bool markers = strays_.texts.size() <= (20 * words <= filled_ ? few : 3);
     const bool quantities = words == 0 ? values_.cells > 0 : varied(values_) ? markers : rare;
-    const bool codes =
-        quantity_ == ColumnType::number && (too_long_ || padded_ || (twins_ && !varied(values_)));
+    const bool codes = quantity_ == ColumnType::number &&
+                       (too_long_ || code_like_ || (twins_ && !varied(values_)));
     return quantities && !codes ? quantity_ : ColumnType::category;
   }
 
@@ -108,8 +108,9 @@ class Census {
   /// Looks for what a number would lose: the zeros of 007 or of 1.10, or a sixteenth digit.
   void note_code(std::string_view text, double value) {
     if (value == std::trunc(value) && std::ranges::all_of(text, cells::is_digit)) {
-      padded_ = padded_ || (text.size() > 1 && text[0] == '0');
-      too_long_ = too_long_ || (text.size() > 15 && !text.ends_with("000"));
+      const bool long_code = text.size() > 15 && !text.ends_with("000");
+      code_like_ = code_like_ || long_code || (text.size() > 1 && text[0] == '0');
+      too_long_ = too_long_ || (long_code && value > 0x1p53);
     } else if (value != std::trunc(value) && lengths_.size() <= few) {
       const std::size_t digits = std::ranges::count_if(text, cells::is_digit);
       twins_ = twins_ || (lengths_.try_emplace(value, digits).first->second != digits && value > 1);
@@ -122,7 +123,8 @@ class Census {
   Kind values_, strays_, placeholders_;
   std::string unit_;
   std::map<double, std::size_t> lengths_;
-  bool padded_ = false;
+  /// Codes, if their values recur.
+  bool code_like_ = false;
   bool too_long_ = false;
   bool twins_ = false;
 };

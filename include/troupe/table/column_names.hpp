@@ -48,7 +48,10 @@ class ColumnName {
   bool is_postcode() const { return has("zip zipcode postcode postal postalcode plz"); }
   bool is_birth() const { return has("birth birthday birthdate dob born"); }
   bool is_class() const { return ends_in("class label category type kind species code digit"); }
-  bool is_amount() const { return has("price cost amount salary income rent count age"); }
+  bool is_amount() const {
+    return has("price cost amount salary income rent count age") &&
+           !ends_in("range group band level bracket tier");
+  }
 
   bool is_time() const {
     return has(
@@ -58,8 +61,7 @@ class ColumnName {
 
  private:
   static constexpr std::string_view subjects =
-      "subject patient participant person customer client user account member student employee "
-      "speaker household device";
+      "subject patient participant person customer client user student employee speaker household";
   static constexpr std::string_view numberings = "no nr nbr num number key serial";
 
   static bool is_among(std::string_view word, std::string_view list) {

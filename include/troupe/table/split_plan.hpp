@@ -110,6 +110,10 @@ inline SplitPlan plan_split(const std::vector<Role>& roles, std::span<const int>
     plan.groups = joined_by(std::move(plan.groups), *chosen, rows);
     subjects.push_back(cells::quote(chosen->name));
     date = nullptr;
+    for (const Role& role : roles) {
+      if (role.column.get() == chosen)
+        plan.hides_inputs = role.ignored.empty() && !chosen->words.empty();
+    }
   }
   std::vector<const Role*> named;
   for (const Role& role : roles) {
