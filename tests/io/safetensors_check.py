@@ -50,6 +50,10 @@ def apply(step: dict[str, Any], tensors: dict[str, np.ndarray], x: np.ndarray) -
             return calculate(step["formula"], [x, *own])
         case "rescale":
             return x * own[0] + own[1]
+        case "clamp":
+            return np.clip(x, own[0], own[1])
+        case "scale":
+            return np.clip((x - own[0]) * own[1], own[2], own[3])
     raise ValueError(f"unknown operation {step['operation']}")
 
 
