@@ -35,6 +35,8 @@ target_compile_features(troupe_troupe INTERFACE cxx_std_20)
 # On Windows g++ keeps AVX values on a stack that it does not align for them (its bug 54412).
 set(mingw $<AND:$<PLATFORM_ID:Windows>,$<COMPILE_LANG_AND_ID:CXX,GNU>>)
 target_compile_options(troupe_troupe INTERFACE $<${mingw}:-Wa,-muse-unaligned-vector-move>)
+# Unoptimised, a file has more sections than a plain Windows object holds.
+target_compile_options(troupe_troupe INTERFACE $<${mingw}:-Wa,-mbig-obj>)
 target_include_directories(troupe_troupe INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 troupe_add_interface(native troupe::troupe)

@@ -36,5 +36,6 @@ cmake --build build
 compiler+=(-std=c++20 -I"$source/include" -isystem /usr/include/eigen3 -isystem libraries)
 bash "$source/tests/diagnostics/mixed_settings.sh" "${compiler[@]}"
 [[ $1 != mold ]] || exit 0
+[[ $1 != mingw ]] || compiler+=(-Wa,-mbig-obj)
 "${compiler[@]}" -Wall -Wextra -Werror "$source/tests/toolchains/files.cpp" -lz -o files$suffix
 "${run[@]}" ./files$suffix
