@@ -14,6 +14,10 @@ constexpr const char* name_of(Task task) {
   return task == Task::regression ? "regression" : "classification";
 }
 
+/// What the factors of products and convolutions are rounded to in training. Sums, weights and the
+/// optimizer stay in float32.
+enum class Precision { float32, bfloat16 };
+
 /// Input rows, as floats or as bytes: one of the two views is empty.
 struct SampleView {
   ConstView floats{};

@@ -61,6 +61,8 @@ class Cpu {
     inputs_ = inputs, scale_ = scale, targets_ = targets;
   }
 
+  void set_precision(Precision precision) { precision_ = precision; }
+
   /// `order` lists the rows of this epoch, and stays valid until it ends.
   void start_epoch(std::span<const int> order) { order_ = order, tally_ = {}; }
 
@@ -320,6 +322,7 @@ class Cpu {
   float scale_ = 1;
   Targets targets_;
   std::span<const int> order_;
+  Precision precision_ = Precision::float32;
   Tick tick_;
   Tally tally_;
 };
