@@ -1,6 +1,10 @@
 # `cpack` packs what `cmake --install` installs. The name says what the command needs to run.
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
-set(CPACK_PACKAGE_FILE_NAME troupe-${PROJECT_VERSION}-${system}-${TROUPE_MARCH})
+set(processor ${CMAKE_SYSTEM_PROCESSOR})
+if(TROUPE_MARCH)
+  set(processor ${TROUPE_MARCH})
+endif()
+set(CPACK_PACKAGE_FILE_NAME troupe-${PROJECT_VERSION}-${system}-${processor})
 set(CPACK_GENERATOR TGZ)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)

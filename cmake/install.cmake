@@ -8,7 +8,7 @@ function(troupe_install_component name)
 endfunction()
 
 install(DIRECTORY include/ TYPE INCLUDE)
-troupe_install_component(core troupe_troupe troupe_native)
+troupe_install_component(core troupe_troupe troupe_native troupe_compiled)
 foreach(part io mat onnx mpi)
   troupe_install_component(${part} troupe_${part})
 endforeach()

@@ -1,5 +1,5 @@
 # find_package(troupe [COMPONENTS io mat onnx mpi cuda]).
-# troupe::troupe and troupe::native always come.
+# troupe::troupe, troupe::compiled and troupe::native always come.
 
 cmake_policy(VERSION 3.21...3.31)
 include(CMakeFindDependencyMacro)

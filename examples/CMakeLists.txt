@@ -10,7 +10,7 @@ if(TROUPE_BUILD_COMMAND)
   set_target_properties(troupe_command troupe_command_shell PROPERTIES UNITY_BUILD ON)
   set_source_files_properties(cli/device.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(troupe_command PRIVATE troupe_command_shell)
-  target_link_libraries(troupe_command_shell PUBLIC troupe::io CLI11::CLI11
+  target_link_libraries(troupe_command_shell PUBLIC troupe::io troupe::compiled CLI11::CLI11
                                                     $<TARGET_NAME_IF_EXISTS:troupe::mat>
                                                     $<TARGET_NAME_IF_EXISTS:troupe::onnx>)
   # The module lies at the same place beside the command, built or installed.
@@ -37,7 +37,7 @@ if(TROUPE_BUILD_TESTS)
   foreach(example IN LISTS examples)
     cmake_path(GET example STEM name)
     add_executable(example_${name} ${example})
-    target_link_libraries(example_${name} PRIVATE troupe::io)
+    target_link_libraries(example_${name} PRIVATE troupe::io troupe::compiled)
     target_compile_options(example_${name} PRIVATE $<$<CONFIG:Release>:-O1>) # It builds sooner.
     add_test(NAME example_${name} COMMAND example_${name})
   endforeach()

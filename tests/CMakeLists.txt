@@ -1,6 +1,7 @@
 add_library(troupe_test_support STATIC support/main.cpp)
 target_include_directories(troupe_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(troupe_test_support PUBLIC troupe::io Catch2::Catch2 rapidcheck::rapidcheck
+target_link_libraries(troupe_test_support PUBLIC troupe::io troupe::compiled Catch2::Catch2
+                                                 rapidcheck::rapidcheck
                                                  $<TARGET_NAME_IF_EXISTS:troupe::mat>
                                                  $<TARGET_NAME_IF_EXISTS:troupe::onnx>)
 target_compile_definitions(troupe_test_support PUBLIC TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -25,10 +26,8 @@ function(troupe_add_tests name)
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${name}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-shadow>
                                                $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
-  # The kernels and the trainer are tested as they ship. The rest builds in half the time this way.
-  if(NOT name MATCHES "^(cpu|train)$")
-    target_compile_options(${name}_tests PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
-  endif()
+  # The kernels and `fit` come from troupe::compiled. The rest builds in half the time this way.
+  target_compile_options(${name}_tests PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
@@ -49,6 +48,12 @@ foreach(folder IN LISTS folders)
   troupe_add_tests(${folder} ${own})
   target_precompile_headers(${folder}_tests REUSE_FROM troupe_test_headers)
 endforeach()
+foreach(set sse2 avx2)
+  if(TARGET troupe_kernels_${set})
+    add_test(NAME cpu_${set} COMMAND cpu_tests)
+    set_tests_properties(cpu_${set} PROPERTIES ENVIRONMENT TROUPE_ISA=${set})
+  endif()
+endforeach()
 if(TARGET troupe_command)
   add_dependencies(cli_tests troupe_command)
 endif()
@@ -62,7 +67,7 @@ endif()
 
 add_executable(make_export_models EXCLUDE_FROM_ALL export/make_models.cpp)
 target_include_directories(make_export_models PRIVATE .)
-target_link_libraries(make_export_models PRIVATE troupe::io)
+target_link_libraries(make_export_models PRIVATE troupe::io troupe::compiled)
 target_compile_options(make_export_models PRIVATE -O1)
 
 add_subdirectory(cuda)

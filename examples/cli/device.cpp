@@ -26,7 +26,7 @@ constexpr bool with_cuda = false;
 
 std::string version() {
   return message("troupe ", TROUPE_VERSION, " (", optimised ? "optimised" : "not optimised", ", ",
-                 simd::instructions, with_cuda ? ", with CUDA)" : ", without CUDA)");
+                 cpu::kernels->instructions, with_cuda ? ", with CUDA)" : ", without CUDA)");
 }
 
 AnyDevice open_device(const DeviceOptions& options) {

@@ -8,7 +8,7 @@
 #include "troupe/core/error.hpp"
 #include "troupe/core/matrix.hpp"
 #include "troupe/core/ranking.hpp"
-#include "troupe/cpu/kwta.hpp"
+#include "troupe/cpu/kernels.hpp"
 #include "troupe/cpu/kwta/operand.hpp"
 #include "troupe/cpu/team.hpp"
 
@@ -33,7 +33,7 @@ inline cpu::Team& kwta_team(std::string_view operation, KwtaOptions options) {
 inline void run_kwta(ConstView x, View out, MaskView mask, Index k, KwtaOptions options) {
   expect_winners("kwta", k, x.cols);
   cpu::Team& team = kwta_team("kwta", options);
-  if (x.rows > 0) cpu::kwta(team, x, out, mask, k);
+  if (x.rows > 0) cpu::kernels->kwta(team, x, out, mask, k);
 }
 
 }  // namespace detail
@@ -66,7 +66,7 @@ inline void kwta_backward(Operand<const unsigned char> mask, Operand<const float
   detail::expect_pair("kwta_backward", "dy", dy.view, "dx", dx.view);
   detail::expect_pair("kwta_backward", "dx", dx.view, "mask", mask.view);
   cpu::Team& team = detail::kwta_team("kwta_backward", options);
-  if (dy.view.size() > 0) cpu::kwta_gradient(team, mask.view, dy.view, dx.view);
+  if (dy.view.size() > 0) cpu::kernels->kwta_gradient(team, mask.view, dy.view, dx.view);
 }
 
 }  // namespace troupe

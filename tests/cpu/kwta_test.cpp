@@ -11,6 +11,7 @@
 
 #include "support/kwta_reference.hpp"
 #include "support/property.hpp"
+#include "troupe/cpu/kwta/search.hpp"
 
 namespace troupe::test::kwta_test {
 namespace {
@@ -67,8 +68,8 @@ bool agrees(const Case& c) {
     // As in training, where denormals are flushed to zero.
     const simd::FloatMode mode(simd::FloatMode::fast);
     cpu::Team team(c.threads);
-    cpu::kwta(team, c.in_place ? y.view : x.view, y.view, c.masked ? mask.view : MaskView{}, c.k);
-    if (c.masked) cpu::kwta_gradient(team, mask.view, c.in_place ? dx.view : x.view, dx.view);
+    cpu::kernels->kwta(team, c.in_place ? y.view : x.view, y.view, c.masked ? mask.view : MaskView{}, c.k);
+    if (c.masked) cpu::kernels->kwta_gradient(team, mask.view, c.in_place ? dx.view : x.view, dx.view);
   }
 
   for (Index i = 0; i < c.members * c.rows; ++i) {
@@ -158,9 +159,9 @@ TEST_CASE("kWTA is exact for every k of a narrow row", "[kwta]") {
                     .k = k,
                     .pattern = row_patterns.size(),
                     .seed = std::uint64_t(k)}));
-      CHECK(agrees({.rows = simd::lanes + 1, .width = width, .k = k}));
+      CHECK(agrees({.rows = 17, .width = width, .k = k}));
       CHECK(agrees(
-          {.rows = 2 * simd::lanes + 1, .width = width, .k = k, .pattern = row_patterns.size()}));
+          {.rows = 33, .width = width, .k = k, .pattern = row_patterns.size()}));
     }
   }
 }

@@ -9,7 +9,7 @@
 #include "cuda/harness/testing.hpp"
 #include "support/catch.hpp"
 #include "support/kwta_reference.hpp"
-#include "troupe/cpu/kwta.hpp"
+#include "troupe/cpu/kernels.hpp"
 #include "troupe/cuda/kwta/split.hpp"
 
 using namespace troupe;
@@ -76,7 +76,7 @@ Result by_reference(const Layout& layout, const Floats& x, Index k) {
 Result on_cpu(const Layout& layout, const Floats& x, Index k) {
   Result result{layout.filled(7.F), layout.filled<unsigned char>(7)};
   cpu::Team team;
-  cpu::kwta(team, layout.view(x.data()), layout.view(result.y.data()),
+  cpu::kernels->kwta(team, layout.view(x.data()), layout.view(result.y.data()),
             layout.view(result.mask.data()), k);
   return result;
 }

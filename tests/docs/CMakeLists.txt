@@ -14,7 +14,8 @@ add_custom_command(OUTPUT files/patients.hpp
 add_executable(docs_snippets snippets.cpp files/patients.hpp)
 target_include_directories(docs_snippets PRIVATE ${here} ${files})
 target_compile_options(docs_snippets PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0 -Wno-shadow -Wno-unused>)
-target_link_libraries(docs_snippets PRIVATE troupe::io $<TARGET_NAME_IF_EXISTS:troupe::onnx>)
+target_link_libraries(docs_snippets PRIVATE troupe::io troupe::compiled
+                                            $<TARGET_NAME_IF_EXISTS:troupe::onnx>)
 if(TARGET troupe::mpi)
   target_compile_definitions(docs_snippets PRIVATE SNIPPETS_MPI)
   target_link_libraries(docs_snippets PRIVATE troupe::mpi)

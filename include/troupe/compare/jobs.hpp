@@ -112,7 +112,7 @@ inline Comparison jobs(const TrainingData& data, const Grid& given, CompareOptio
     if (options.on_data && options.ranks.leads()) options.on_data(first);
   }
   if (options.on_notice && options.ranks.leads()) std::ranges::for_each(notices, options.on_notice);
-  options.ranks.expect_same("compare", "instructions", simd::instructions);
+  options.ranks.expect_same("compare", "instructions", cpu::kernels->arithmetic);
   options.ranks.expect_same("compare", "data", mark.text());
   if (!device.with_threads) options.threads = 1;
 

@@ -26,15 +26,10 @@ struct Copies {
 /// step was shared in that way, each thread gathers a copy of its own.
 class Batch {
  public:
-  void gather(Team& team, SampleView from, std::span<const int> rows, float scale, View x) {
+  /// Where this step's input `x` and its copies go.
+  Copies start(View x) {
     const Index size = x.rows * x.stride * Index{sizeof(float)};
-    x_ = {x, memory_.as<float>(), std::min(readers_ - 1, memory_.bytes() / size)};
-    if (x_.count == 0) return cpu::gather(team, from, rows, scale, x);
-    team.split({x_.count + 1, Team::worth_all}, [&](Share share) {
-      View copy = x;
-      copy.data = const_cast<float*>(x_.of(share.number).data);
-      cpu::gather(from, rows, scale, copy);
-    });
+    return x_ = {x, memory_.as<float>(), std::min(readers_ - 1, memory_.bytes() / size)};
   }
 
   /// `x` with its copies, if it is this step's input.
@@ -59,5 +54,16 @@ class Batch {
   Buffer memory_;
   Index readers_ = 1;
 };
+
+inline void gather_copies(Team& team, SampleView from, std::span<const int> rows, float scale,
+                          Copies x) {
+  const auto place = [&](Index share) {
+    const ConstView copy = x.of(share);
+    return View::matrix(const_cast<float*>(copy.data), copy.rows, copy.cols, copy.stride);
+  };
+  if (x.count == 0) return gather(team, from, rows, scale, place(0));
+  team.split({x.count + 1, Team::worth_all},
+             [&](Share share) { gather(from, rows, scale, place(share.number)); });
+}
 
 }  // namespace troupe::cpu

@@ -4,12 +4,11 @@
 // the sampled output. Nodes are never stored: backward needs only which were above zero.
 
 #include <algorithm>
-#include <concepts>
+#include <vector>
 
-#include "troupe/cpu/groups.hpp"
+#include "troupe/core/tensor.hpp"
 #include "troupe/cpu/patches.hpp"
 #include "troupe/cpu/product/multiply.hpp"
-#include "troupe/cpu/simd_select.hpp"
 #include "troupe/cpu/winograd.hpp"
 
 namespace troupe::cpu {
@@ -19,17 +18,19 @@ struct Unfolded {
   View patches;
   View nodes;
   std::byte* products;
+  Precision precision;
 
   /// Enough to repay reading the weights, and few enough to stay in the second-level cache.
   static constexpr Index most_pixels = 128;
 
-  static Index bytes(ConstView weights) {
+  static Index bytes(ConstView weights, Precision precision) {
     return most_pixels * (stride(weights.rows) + stride(weights.cols)) * Index{sizeof(float)} +
            Multiplier::scratch_bytes(std::max({most_pixels, weights.rows, weights.cols}),
-                                     std::max({most_pixels, weights.rows, weights.cols}));
+                                     precision);
   }
 
-  Unfolded(std::byte* scratch, ConstView weights, Index pixels) {
+  Unfolded(std::byte* scratch, ConstView weights, Index pixels, Precision given)
+      : precision(given) {
     patches =
         View::matrix(reinterpret_cast<float*>(scratch), pixels, weights.rows, stride(weights.rows));
     nodes = View::matrix(patches.row(0, most_pixels), pixels, weights.cols, stride(weights.cols));
@@ -37,7 +38,7 @@ struct Unfolded {
   }
 
   void multiply(const Product& product, View out) const {
-    Multiplier{products}(product, Store{out.data, out.stride});
+    Multiplier{products, precision}(product, Store{out.data, out.stride});
   }
 
   /// With room for a vector that starts at the last value.
@@ -47,16 +48,17 @@ struct Unfolded {
 /// Works out a convolution's nodes pixel by pixel, as the product of its patches and weights.
 struct Direct {
   const Convolution& conv;
+  Precision precision;
 
   Index units_per_sample() const { return conv.window.output(1).size(); }
   static Index units_per_run() { return Unfolded::most_pixels; }
-  Index scratch_bytes() const { return Unfolded::bytes(conv.weights); }
+  Index scratch_bytes() const { return Unfolded::bytes(conv.weights, precision); }
 
   static Index first_pixel(Index pixel) { return pixel; }
 
   void operator()(ConstView x, Index member, Index first, Index count, View nodes,
                   std::byte* scratch) const {
-    const Unfolded work(scratch, conv.weights, count);
+    const Unfolded work(scratch, conv.weights, count, precision);
     unfold(conv.window, x, {member, first, count}, work.patches);
     work.multiply({Factor::of(work.patches), Factor::of(conv.weights, member), count,
                    conv.weights.rows, conv.weights.cols, conv.bias.row(member, 0), 0, conv.relu},
@@ -64,41 +66,18 @@ struct Direct {
   }
 };
 
-/// Calls `body(nodes, active, values, count, draws)` for each vector of each pixel's groups, with
-/// the first of their nodes, those nodes' flags or null, and their place in `values`.
-template <class T, class Body>
-TROUPE_INLINE void for_each_group(ImageShape output, PixelRun pixels, View nodes, MaskView active,
-                                  BasicView<T> values, Stream masks, const Body body) {
-  const float* quantiles = normal_quantiles().data();
-  const Index area = output.height * output.width;
-  for (Index i = 0; i < pixels.count;) {
-    const Index sample = (pixels.first + i) / area;
-    const Index first = (pixels.first + i) % area;
-    const Index end = std::min(area, first + pixels.count - i);
-    unsigned char* flags = active ? active.row(pixels.member, sample) : nullptr;
-    auto* row = values.row(pixels.member, sample);
-    for (Index pixel = first; pixel < end; ++pixel, ++i) {
-      simd::for_each_vector(output.channels, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-        body(&nodes(0, i, c), flags ? flags + pixel * nodes.cols + c : nullptr,
-             row + pixel * output.channels + c, count,
-             draws_from(masks, (pixels.first + i) * output.channels + c, quantiles));
-      });
-    }
-  }
-}
-
 /// Unfolding or transforming a pixel takes about as long as 48 more terms would.
 inline Index convolution_cost(const Convolution& conv, ConstView y) {
   return y.members * y.rows * conv.window.output(1).size() * (conv.weights.rows + 48) *
          divide_up(conv.weights.cols, simd::lanes);
 }
 
-/// Has `Direct` or `Winograd` work out the nodes of each run of pixels, and calls `mix(pixels,
-/// nodes)`. If they are the output already (`as_they_are`), they go straight to `y` where that is
-/// possible.
-template <class Method, class Mix>
-void for_each_run(Team& team, const Method& method, const Convolution& conv, bool as_they_are,
-                  ConstView x, View y, const Mix& mix) {
+/// Has `Direct` or `Winograd` work out the nodes of each run of pixels, and mixes them. If they are
+/// the output already, they go straight to `y` where that is possible.
+template <class Method>
+void for_each_run(Team& team, const Method& method, const Convolution& conv, const Mixing& mixing,
+                  ConstView x, View y) {
+  const bool as_they_are = mixing.is_plain() && !conv.active;
   const Index area = conv.window.output(1).size();
   const Index cols = conv.weights.cols;
   const Index stride = round_up(cols, simd::lanes);
@@ -121,37 +100,26 @@ void for_each_run(Team& team, const Method& method, const Convolution& conv, boo
       float* place = in_place ? &y(member, pixel / area, pixel % area * cols) : spare;
       const View nodes = View::matrix(place, pixels.count, cols, stride);
       method(x, member, first, count, nodes, share.scratch);
-      if (!in_place) mix(pixels, nodes);
+      if (!in_place) mixing.mix(conv, pixels, nodes, y);
       unit += count;
     }
   });
 }
 
 /// `memory` grows to hold what the method prepares.
-template <class Masks>
-void convolve(Team& team, Buffer& memory, const Convolution& conv, Masks sampler, Stream stream,
-              std::int64_t step, ConstView x, View y) {
-  const ImageShape output = conv.window.output(conv.weights.cols / sampler.nodes());
-  const auto mix_group = [=](const float* nodes, unsigned char* active, float* out, Index count,
-                             const auto& draws) TROUPE_INLINE_LAMBDA {
-    simd::Floats sum{};
-    for (int j = 0; j < sampler.nodes(); ++j) {
-      const Index offset = j * output.channels;
-      const simd::Floats node = simd::load(nodes + offset);
-      if (active) simd::store_flags(active + offset, simd::above(node, simd::Floats{}), count);
-      sum += sampler.mask(draws, j) * node;
-    }
-    simd::store(out, sum, count);
-  };
-  const auto mix = [&](PixelRun pixels, View nodes) {
-    for_each_group(output, pixels, nodes, conv.active, y, mask_stream(stream, step, pixels.member),
-                   mix_group);
-  };
-  const bool plain = std::same_as<Masks, GroupMean> && sampler.nodes() == 1 && !conv.active;
+inline void convolve(Team& team, Precision precision, Buffer& memory, const Convolution& conv,
+                     const Mixing& mixing, ConstView x, View y) {
   if (Winograd::suits(conv.window, conv.weights)) {
-    return for_each_run(team, Winograd(conv, memory), conv, plain, x, y, mix);
+    return for_each_run(team, Winograd(conv, memory), conv, mixing, x, y);
   }
-  for_each_run(team, Direct{conv}, conv, plain, x, y, mix);
+  for_each_run(team, Direct{conv, precision}, conv, mixing, x, y);
+}
+
+/// What `convolve` would work out from the weights on each call, if anything.
+inline std::vector<Tensor> pack_filters(const Window& window, ConstView weights) {
+  if (!Winograd::suits(window, weights)) return {};
+  return {Tensor(weights.members, Winograd::points * window.input.channels, weights.cols,
+                 [&](View filters) { Winograd::transform_filters(weights, filters); })};
 }
 
 }  // namespace troupe::cpu

@@ -34,33 +34,21 @@ class ConvolutionGradient {
     transposed_.data = bias_sums_.row(count, 0);
   }
 
-  template <class Masks>
-  void sum_slabs(Team& team, Masks sampler, Stream stream, std::int64_t step, ConstView x,
-                 ConstView dy, View dx) const {
+  void sum_slabs(Team& team, Precision precision, const Mixing& mixing, ConstView x, ConstView dy,
+                 View dx) const {
     const ConstView weights = conv_.weights;
     for (Index m = 0; dx && m < weights.members; ++m) {
       transpose(weights.row(m, 0), weights.stride, weights.rows, weights.cols,
                 transposed_.row(m, 0), transposed_.stride);
     }
-    const ImageShape output = conv_.window.output(weights.cols / sampler.nodes());
     const auto run = [&](PixelRun pixels, Index slab, bool first, std::byte* scratch) {
-      const Unfolded work(scratch, weights, pixels.count);
-      for_each_group(output, pixels, work.nodes, conv_.active, dy,
-                     mask_stream(stream, step, pixels.member),
-                     [=](float* nodes, const unsigned char* active, const float* gradient,
-                         Index count, const auto& draws) TROUPE_INLINE_LAMBDA {
-                       const simd::Floats group = simd::load(gradient, count);
-                       for (int j = 0; j < sampler.nodes(); ++j) {
-                         simd::Floats node = sampler.mask(draws, j) * group;
-                         if (active)
-                           node = simd::keep(node, simd::load_flags(active + j * output.channels));
-                         simd::store(nodes + j * output.channels, node, count);
-                       }
-                     });
+      const Unfolded work(scratch, weights, pixels.count, precision);
+      mixing.spread(conv_, pixels, dy, work.nodes);
       add_run(work, pixels, slab, first, x, dx);
     };
-    const Index area = output.height * output.width;
-    const Work job{sums_.members, 2 * convolution_cost(conv_, dy), Unfolded::bytes(weights)};
+    const Index area = conv_.window.output(1).size();
+    const Work job{sums_.members, 2 * convolution_cost(conv_, dy),
+                   Unfolded::bytes(weights, precision)};
     team.split(job, [&](Share share) {
       for (Index slab = share.begin; slab < share.end; ++slab) {
         const Index first = dy.rows * (slab % slabs_) / slabs_ * area;
@@ -134,5 +122,13 @@ class ConvolutionGradient {
   View bias_sums_;
   View transposed_;
 };
+
+inline void convolve_gradient(Team& team, Precision precision, Buffer& memory,
+                              const Convolution& conv, const Mixing& mixing, ConstView x,
+                              ConstView dy, View weight_gradient, View bias_gradient, View dx) {
+  const ConvolutionGradient gradient(conv, x.rows, memory);
+  gradient.sum_slabs(team, precision, mixing, x, dy, dx);
+  gradient.write(team, weight_gradient, bias_gradient);
+}
 
 }  // namespace troupe::cpu

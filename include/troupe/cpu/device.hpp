@@ -7,17 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "troupe/core/formula/term.hpp"
 #include "troupe/core/operation.hpp"
-#include "troupe/cpu/convolution_gradient.hpp"
-#include "troupe/cpu/elementwise.hpp"
-#include "troupe/cpu/fused_update.hpp"
-#include "troupe/cpu/groups.hpp"
-#include "troupe/cpu/images.hpp"
-#include "troupe/cpu/interpreter.hpp"
-#include "troupe/cpu/kwta.hpp"
+#include "troupe/cpu/kernels.hpp"
 #include "troupe/cpu/losses.hpp"
-#include "troupe/cpu/rows.hpp"
 
 namespace troupe {
 
@@ -49,9 +41,14 @@ class Cpu {
   static void download(ConstPanels from, View to) { cpu::copy(from, to); }
 
   /// How wide the panels of a matrix of weights are, or 0 to leave it whole. A device without this
-  /// never sees panels.
+  /// never sees panels. The layout is the same for any threads and instruction set.
   static Index panel_cols(Index rows, Index cols, Index batch) {
-    return cpu::panel_cols(rows, cols, batch);
+    // Threads share a narrow layer by samples, unless its weights are more to move than its batch.
+    const bool heavy = cols > 16 && rows * cols >= 16384 && batch < std::max<Index>(cols, 32);
+    if (cols < 192 && !heavy) return 0;
+    // An even number of about 128 columns, or two that the widest tile spans.
+    const auto width = [&](Index count) { return round_up(divide_up(cols, count), 16); };
+    return width(2) <= 160 ? width(2) : width(round_up(divide_up(cols, 128), 2));
   }
 
   // Training runs
@@ -94,8 +91,9 @@ class Cpu {
 
   /// Writes the step's inputs and targets.
   void gather(View x, const BatchTargets& targets) {
-    batch_.gather(team_, inputs_, order_, scale_, x);
-    if (targets.values) cpu::gather(team_, targets_.values, order_, 1, targets.values);
+    cpu::kernels->gather_copies(team_, inputs_, order_, scale_, batch_.start(x));
+    if (targets.values)
+      cpu::kernels->gather_copies(team_, {targets_.values}, order_, 1, {targets.values});
     for (Index r = 0; r < x.rows; ++r) {
       if (targets.classes) targets.classes(0, r, 0) = targets_.classes(0, order_[r], 0);
       for (Index m = 0; m < targets.weights.cols; ++m) {
@@ -139,37 +137,38 @@ class Cpu {
   }
 
   /// Scales stored gradients down, if need be, to a Euclidean norm of `limit`.
-  static void clip(ParameterRun run, float limit) { cpu::clip(run, limit); }
+  static void clip(ParameterRun run, float limit) { cpu::kernels->clip(run, limit); }
 
   /// Whether the device has `update_weights`.
   static constexpr bool fuses_update = true;
 
   /// `weight_gradient` and `update` in one, without storing the gradient.
   void update_weights(ConstView x, ConstView dy, const Weights& weights, const Update& rule) {
-    cpu::update_weights(team_, batch_.find(x), dy, weights.value, rule(tick_, weights.pitch));
+    cpu::kernels->update_weights(team_, precision_, batch_.find(x), dy, weights.value,
+                                 rule(tick_, weights.pitch));
   }
 
   // Linear layers
 
   /// y = x * weights + bias, then a ReLU if `relu`.
   void affine(ConstView x, ConstPanels weights, ConstView bias, bool relu, View y) {
-    cpu::affine(team_, batch_, x, weights, bias, relu, y);
+    cpu::kernels->affine(team_, precision_, batch_, x, weights, bias, relu, y);
   }
 
   /// Unless `y` is empty, first takes `dy` back through the ReLU that made `y`, in place. Then sums
   /// its rows.
   void bias_gradient(ConstView y, View dy, View gradient) {
-    cpu::bias_gradient(team_, y, dy, gradient);
+    cpu::kernels->bias_gradient(team_, y, dy, gradient);
   }
 
   /// dx = dy * transposed weights.
   void input_gradient(ConstView dy, ConstPanels weights, View dx) {
-    cpu::input_gradient(team_, dy, weights, dx);
+    cpu::kernels->input_gradient(team_, precision_, dy, weights, dx);
   }
 
   /// gradient = transposed x * dy.
   void weight_gradient(ConstView x, ConstView dy, Panels gradient) {
-    cpu::weight_gradient(team_, batch_.find(x), dy, gradient);
+    cpu::kernels->weight_gradient(team_, precision_, batch_.find(x), dy, gradient);
   }
 
   // Values and groups. In a row of W groups, node j of group i is at column j * W + i.
@@ -177,111 +176,115 @@ class Cpu {
   /// out = formula(inputs...), value by value.
   template <class Formula, class... Inputs>
   void map(Formula formula, View out, Inputs... inputs) {
-    cpu::map(team_, formula, out, ConstView(inputs)...);
+    cpu::best<cpu::map<Formula, decltype(ConstView(inputs))...>>()(team_, formula, out,
+                                                                   ConstView(inputs)...);
   }
 
   /// The same for a formula over `Term`s, which a GPU runs without a kernel of its own.
   template <class Formula, class... Inputs>
   void compute(Formula formula, View out, Inputs... inputs) {
-    using Lane = Term<simd::Floats>;
-    map([=](auto... x) TROUPE_INLINE_LAMBDA { return Lane(formula(Lane::of(x)...)).value; }, out,
-        inputs...);
+    map(cpu::OverTerms<Formula>{formula}, out, inputs...);
   }
 
   /// The same for a formula that is data. An input of one column serves all.
   void interpret(const Program& program, std::span<const ConstView> inputs, View out) {
-    cpu::interpret(team_, program, inputs, out);
+    cpu::kernels->interpret(team_, program, inputs, out);
   }
 
   /// Each value of `y` is the one of `x` that its place in `columns` names.
-  void look_up(ConstView x, ConstView columns, View y) { cpu::look_up(team_, x, columns, y); }
+  void look_up(ConstView x, ConstView columns, View y) {
+    cpu::kernels->look_up(team_, x, columns, y);
+  }
 
   /// y = (x - mean) / sqrt(variance + epsilon), over each row.
   void standardise_rows(ConstView x, float epsilon, View y) {
-    cpu::standardise_rows(team_, x, epsilon, y);
+    cpu::kernels->standardise_rows(team_, x, epsilon, y);
   }
 
   /// `dx` may be `dy`.
   void standardise_rows_gradient(ConstView x, float epsilon, ConstView dy, View dx) {
-    cpu::standardise_rows_gradient(team_, x, epsilon, dy, dx);
+    cpu::kernels->standardise_rows_gradient(team_, x, epsilon, dy, dx);
   }
 
   /// Keeps the k largest of each row. `y` may be `x`, and `mask` may be empty.
-  void kwta(ConstView x, View y, MaskView mask, Index k) { cpu::kwta(team_, x, y, mask, k); }
+  void kwta(ConstView x, View y, MaskView mask, Index k) {
+    cpu::kernels->kwta(team_, x, y, mask, k);
+  }
 
   /// `dx` may be `dy`.
   void kwta_gradient(ConstMaskView mask, ConstView dy, View dx) {
-    cpu::kwta_gradient(team_, mask, dy, dx);
+    cpu::kernels->kwta_gradient(team_, mask, dy, dx);
   }
 
   /// Each group's nodes, times this step's masks, summed.
   template <class Masks>
   void sample(Masks sampler, Stream stream, ConstView nodes, View y) {
-    cpu::sample(team_, sampler, stream, tick_.step, nodes, y);
+    cpu::best<cpu::sample<Masks>>()(team_, sampler, stream, tick_.step, nodes, y);
   }
 
   template <class Masks>
   void sample_gradient(Masks sampler, Stream stream, ConstView dy, View nodes) {
-    cpu::sample_gradient(team_, sampler, stream, tick_.step, dy, nodes);
+    cpu::best<cpu::sample_gradient<Masks>>()(team_, sampler, stream, tick_.step, dy, nodes);
   }
 
   /// Each group's sum, times `scale`.
   void sum_groups(ConstPanels nodes, float scale, View out) {
-    cpu::sum_groups(team_, nodes, scale, out);
+    cpu::kernels->sum_groups(team_, nodes, scale, out);
   }
 
   /// Sets each node to the mean of its group.
-  void average_groups(Panels nodes, Index group) { cpu::average_groups(team_, nodes, group); }
+  void average_groups(Panels nodes, Index group) {
+    cpu::kernels->average_groups(team_, nodes, group);
+  }
 
   // Images. A row holds one, and each of its pixels holds its channels or their groups.
 
   /// Each pixel's nodes, mixed as by `sample`: a draw's position is its place in the rows of `y`.
   template <class Masks>
   void convolve(const Convolution& conv, Masks sampler, Stream stream, ConstView x, View y) {
-    cpu::convolve(team_, convolution_memory_, conv, sampler, stream, tick_.step, x, y);
+    cpu::kernels->convolve(team_, precision_, convolution_memory_, conv,
+                           {sampler, stream, tick_.step}, x, y);
   }
 
   /// What `convolve` would work out from the weights on each call, if anything. Only the CPU has
   /// this.
   static std::vector<Tensor> pack_filters(const Window& window, ConstView weights) {
-    if (!cpu::Winograd::suits(window, weights)) return {};
-    return {Tensor(weights.members, cpu::Winograd::points * window.input.channels, weights.cols,
-                   [&](View filters) { cpu::Winograd::transform_filters(weights, filters); })};
+    return cpu::kernels->pack_filters(window, weights);
   }
 
   /// `dx` may be empty. It always is where members share `x`.
   template <class Masks>
   void convolve_gradient(const Convolution& conv, Masks sampler, Stream stream, ConstView x,
                          ConstView dy, View weight_gradient, View bias_gradient, View dx) {
-    const cpu::ConvolutionGradient gradient(conv, x.rows, convolution_memory_);
-    gradient.sum_slabs(team_, sampler, stream, tick_.step, x, dy, dx);
-    gradient.write(team_, weight_gradient, bias_gradient);
+    cpu::kernels->convolve_gradient(team_, precision_, convolution_memory_, conv,
+                                    {sampler, stream, tick_.step}, x, dy, weight_gradient,
+                                    bias_gradient, dx);
   }
 
   /// Unless `choices` is empty, writes there which place in the window won: the first of equals.
   void max_pool(const Window& window, ConstView x, View y, View choices) {
-    cpu::max_pool(team_, window, x, y, choices);
+    cpu::kernels->max_pool(team_, window, x, y, choices);
   }
 
   void max_pool_gradient(const Window& window, ConstView choices, ConstView dy, View dx) {
-    cpu::max_pool_gradient(team_, window, choices, dy, dx);
+    cpu::kernels->max_pool_gradient(team_, window, choices, dy, dx);
   }
 
   /// Moves each image by this step's `Jitter::draw`, and fills with zeros. There is one member.
   void jitter(ImageShape image, Index shift, bool flips, Stream stream, ConstView x, View y) {
-    cpu::jitter(team_, image, shift, flips, mask_stream(stream, tick_.step, 0), x, y);
+    cpu::kernels->jitter(team_, image, shift, flips, mask_stream(stream, tick_.step, 0), x, y);
   }
 
   // Outputs
 
-  void softmax(ConstView x, View y) { cpu::softmax(team_, x, y); }
+  void softmax(ConstView x, View y) { cpu::kernels->softmax(team_, x, y); }
 
   /// Each member's loss on each row, times the row's weight, and the gradient of their mean over
   /// rows.
   void loss(const Objective& objective, ConstView outputs, const Targets& targets, View losses,
             View gradient) {
     if (objective.kind == Objective::cross_entropy && targets.classes) {
-      return cpu::label_loss(team_, outputs, targets, losses, gradient);
+      return cpu::kernels->label_loss(team_, outputs, targets, losses, gradient);
     }
     objective.on_cpu(*this, outputs, targets, losses, gradient);
   }
@@ -291,9 +294,9 @@ class Cpu {
   void loss_by(const Formula& formula, ConstView outputs, const Targets& targets, View losses,
                View gradient) {
     if constexpr (task == Task::classification) {
-      cpu::class_loss(team_, formula, outputs, targets, losses, gradient);
+      cpu::best<cpu::class_loss<Formula>>()(team_, formula, outputs, targets, losses, gradient);
     } else {
-      cpu::value_loss(team_, formula, outputs, targets, losses, gradient);
+      cpu::best<cpu::value_loss<Formula>>()(team_, formula, outputs, targets, losses, gradient);
     }
   }
 
@@ -305,7 +308,7 @@ class Cpu {
   /// Multiplies each expert's `losses` and `df` by its weight on that row, and writes the gradient
   /// of the scores.
   void weigh_experts(const Gating& gating, View losses, View df, View gradient) {
-    cpu::weigh_experts(team_, gating, losses, df, gradient);
+    cpu::kernels->weigh_experts(team_, gating, losses, df, gradient);
   }
 
   // Prediction

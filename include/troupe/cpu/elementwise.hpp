@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "troupe/core/formula/term.hpp"
 #include "troupe/core/formulas.hpp"
 #include "troupe/core/step.hpp"
 #include "troupe/cpu/team.hpp"
@@ -31,8 +32,21 @@ void map(Team& team, Formula formula, View out, Inputs... in) {
   });
 }
 
+/// A formula over `Term`s as one over vectors.
+template <class Formula>
+struct OverTerms {
+  Formula formula;
+
+  template <class... Vectors>
+  TROUPE_INLINE simd::Floats operator()(Vectors... x) const {
+    using Lane = Term<simd::Floats>;
+    return Lane(formula(Lane::of(x)...)).value;
+  }
+};
+
 template <class T>
-void gather(Team& team, BasicView<const T> from, std::span<const int> rows, float scale, View to) {
+void gather_rows(Team& team, BasicView<const T> from, std::span<const int> rows, float scale,
+                 View to) {
   team.for_each_row(to, 6, [=](Index, Index r) {
     const T* row = from.row(0, rows[r]);
     // Shuffled rows come from main memory, and the processor cannot guess which is next.
@@ -46,8 +60,8 @@ void gather(Team& team, BasicView<const T> from, std::span<const int> rows, floa
 }
 
 inline void gather(Team& team, SampleView from, std::span<const int> rows, float scale, View to) {
-  if (from.bytes) return gather(team, from.bytes, rows, scale, to);
-  gather(team, from.floats, rows, scale, to);
+  if (from.bytes) return gather_rows(team, from.bytes, rows, scale, to);
+  gather_rows(team, from.floats, rows, scale, to);
 }
 
 /// On the calling thread alone.

@@ -2,6 +2,9 @@
 
 // A weight gradient that is never stored: each tile goes to the optimizer while it is at hand.
 
+#include <algorithm>
+#include <utility>
+
 #include "troupe/cpu/linear.hpp"
 #include "troupe/cpu/update.hpp"
 
@@ -13,8 +16,20 @@ struct Learn {
   View weights;
 
   void take(Block block, Tile tile, Index row, Index col) const {
-    block.c = &weights(0, row, col), block.c_stride = weights.stride;
-    rule(block, tile);
+    if (const TileKernels kernels = rule.tiles_for(simd::lanes); kernels && !block.pairs) {
+      block.c = &weights(0, row, col), block.c_stride = weights.stride;
+      return kernels(tile, divide_up(block.cols, simd::lanes))(block, rule.constants());
+    }
+    // The rule has no tiles of this kind, so the gradient goes through the first-level cache.
+    constexpr Index run = 8;
+    alignas(64) float gradient[run][widest_strip];
+    const Index cols = std::exchange(block.cols, round_up(block.cols, simd::lanes));
+    for (Index done = 0; done < block.rows; done += run) {
+      const Index rows = std::min(run, block.rows - done);
+      write_block(block.middle_rows(done, rows), tile, gradient[0], widest_strip);
+      rule(weights.middle_rows(row + done, rows).middle_cols(col, cols),
+           View::matrix(gradient[0], rows, cols, widest_strip));
+    }
   }
 };
 
@@ -60,10 +75,10 @@ inline Index gradient_cost(const Product& product) {
 /// The gradient is x transposed times dy. That skips the zeros of x; its transpose skips those of
 /// dy, which come from ReLUs, losers and unchosen nodes. Both give the same bits, so each piece
 /// takes the cheaper.
-inline void update_weights(Team& team, Copies x, ConstView dy, Panels weights,
+inline void update_weights(Team& team, Precision precision, Copies x, ConstView dy, Panels weights,
                            const StepRule& rule) {
   const bool distant = weights.whole.size() > 1 << 19;
-  share_gradient(team, x, dy, weights,
+  share_gradient(team, precision, x, dy, weights,
                  [&](const Product& product, View piece, Multiplier& multiply) {
                    // Turning a vector back takes about as long as twelve multiply-adds.
                    const Index turning = 12 * product.rows * divide_up(product.cols, simd::lanes);

@@ -30,15 +30,16 @@ void for_each_draw(Team& team, ConstView groups, Index nodes, Stream stream, std
 
 template <class Masks>
 void sample(Team& team, Masks sampler, Stream stream, std::int64_t step, ConstView nodes, View y) {
-  for_each_draw(
-      team, y, sampler.nodes(), stream, step,
-      [=](Index m, Index r, Index c, Index count, const auto& draws) TROUPE_INLINE_LAMBDA {
-        simd::Floats sum{};
-        for (int j = 0; j < sampler.nodes(); ++j) {
-          sum += sampler.mask(draws, j) * simd::load(&nodes(m, r, j * y.cols + c), count);
-        }
-        simd::store(&y(m, r, c), sum, count);
-      });
+  for_each_draw(team, y, sampler.nodes(), stream, step,
+                [=](Index m, Index r, Index c, Index count, const auto& draws)
+                    TROUPE_INLINE_LAMBDA {
+                      simd::Floats sum{};
+                      for (int j = 0; j < sampler.nodes(); ++j) {
+                        const simd::Floats node = simd::load(&nodes(m, r, j * y.cols + c), count);
+                        sum = simd::multiply_add(sampler.mask(draws, j), node, sum);
+                      }
+                      simd::store(&y(m, r, c), sum, count);
+                    });
 }
 
 template <class Masks>

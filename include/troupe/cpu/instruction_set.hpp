@@ -38,7 +38,9 @@
 #ifdef TROUPE_MARK
 [[gnu::used]] static void troupe_mark_settings() {
   constexpr char name[] = TROUPE_INSTRUCTIONS;
-  constexpr int settings = (name[0] * 256 + int{sizeof name}) * 256 + EIGEN_DEFAULT_ALIGN_BYTES;
+  constexpr int settings =
+      ((name[0] * 16 + int{sizeof name}) * 256 + EIGEN_DEFAULT_ALIGN_BYTES) * 16 +
+      EIGEN_MAJOR_VERSION;
   asm(".ifndef .Ltroupe_%c0\n"
       ".set .Ltroupe_%c0, 1\n" TROUPE_MARK
       ".globl troupe_needs_the_same_march_in_every_file\n"
@@ -53,5 +55,12 @@
 namespace troupe::simd {
 
 inline constexpr const char* instructions = TROUPE_INSTRUCTIONS;
+
+/// Instruction sets with the same name here give the same bits.
+#if defined(EIGEN_VECTORIZE_AVX2) && defined(EIGEN_VECTORIZE_FMA)
+inline constexpr const char* arithmetic = "AVX2 or AVX-512";
+#else
+inline constexpr const char* arithmetic = instructions;
+#endif
 
 }  // namespace troupe::simd

@@ -28,12 +28,12 @@ struct RowSoftmax {
       top = ((simd::iota() < static_cast<int>(count)) & (value > top)) ? value : top;
     });
     largest = simd::max(top);
-    Floats sums{};
+    simd::Sum sums;
     simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-      sums += last = simd::first_lanes(simd::exp(simd::load(x + c, count) - largest), count);
+      sums.add(last = simd::exp(simd::load(x + c, count) - largest), count);
       if (count == simd::lanes) simd::store(powers + c, last);
     });
-    sum = simd::sum(sums);
+    sum = sums.total();
   }
 
   /// The probabilities from column `c`.
@@ -108,22 +108,22 @@ void class_loss(Team& team, const Formula& formula, ConstView logits, const Targ
       return loss_at(formula, simd::load(row + c, count) - share.largest - log_sum,
                      truth * kept + spread);
     };
-    Floats loss{};
-    Floats slopes{};
+    simd::Sum loss;
+    simd::Sum slopes;
     simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
       const Sloped<Floats> terms = at(c, count);
-      loss += simd::first_lanes(terms.value.value, count);
-      slopes += simd::first_lanes(terms.slope.value, count);
+      loss.add(terms.value.value, count);
+      slopes.add(terms.slope.value, count);
     });
     // Every log-probability falls with each logit, by that one's probability.
-    const float slope = simd::sum(slopes);
+    const float slope = slopes.total();
     const float weight = targets.weight(m, r);
     const float scale = weight / static_cast<float>(logits.rows);
     simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
       const Floats own = at(c, count).slope.value;
       simd::store(&gradient(m, r, c), (own - share(c, count) * slope) * scale, count);
     });
-    losses(m, r, 0) = weight * simd::sum(loss);
+    losses(m, r, 0) = weight * loss.total();
   });
 }
 
@@ -133,14 +133,14 @@ void value_loss(Team& team, const Formula& formula, ConstView outputs, const Tar
   team.for_each_row(outputs, 8, [&](Index m, Index r) {
     const float weight = targets.weight(m, r);
     const float scale = weight / static_cast<float>(outputs.rows);
-    simd::Floats loss{};
+    simd::Sum loss;
     simd::for_each_vector(outputs.cols, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
       const auto terms = loss_at(formula, simd::load(&outputs(m, r, c), count),
                                  simd::load(&targets.values(0, r, c), count));
-      loss += simd::first_lanes(terms.value.value, count);
+      loss.add(terms.value.value, count);
       simd::store(&gradient(m, r, c), terms.slope.value * scale, count);
     });
-    losses(m, r, 0) = weight * simd::sum(loss);
+    losses(m, r, 0) = weight * loss.total();
   });
 }
 

@@ -5,31 +5,9 @@
 #include <algorithm>
 
 #include "troupe/core/window.hpp"
-#include "troupe/cpu/simd.hpp"
+#include "troupe/cpu/mixing.hpp"
 
 namespace troupe::cpu {
-
-/// Consecutive output pixels of one member, which may run on from one sample to the next.
-struct PixelRun {
-  Index member;
-  /// Counted over the whole batch.
-  Index first;
-  Index count;
-
-  /// Calls `body(i, sample, y, x)` for each pixel of `image`s.
-  template <class Body>
-  TROUPE_INLINE void for_each(ImageShape image, const Body& body) const {
-    Index sample = first / (image.height * image.width);
-    Index y = first / image.width % image.height;
-    Index x = first % image.width;
-    for (Index i = 0; i < count; ++i) {
-      body(i, sample, y, x);
-      if (++x < image.width) continue;
-      x = 0;
-      if (++y == image.height) y = 0, ++sample;
-    }
-  }
-};
 
 /// The part of a window that lies inside the image: `rows` runs of `length` values.
 struct Overlap {

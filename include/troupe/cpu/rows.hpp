@@ -13,11 +13,11 @@ namespace troupe::cpu {
 /// The mean of `term` over the values of some rows.
 template <class Formula, class... Rows>
 TROUPE_INLINE float mean_of(Index width, const Formula& term, Rows... rows) {
-  simd::Floats sum{};
+  simd::Sum sum;
   simd::for_each_vector(width, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-    sum += simd::first_lanes(term(simd::load(rows + c, count)...), count);
+    sum.add(term(simd::load(rows + c, count)...), count);
   });
-  return simd::sum(sum) / static_cast<float>(width);
+  return sum.total() / static_cast<float>(width);
 }
 
 /// Gives the values of a row a mean of 0 and a deviation of 1.

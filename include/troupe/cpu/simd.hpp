@@ -1,8 +1,8 @@
 #pragma once
 
-// Vectors for any instruction set: kernels reach intrinsics only through this file and
-// simd_select.hpp. Arithmetic uses the compiler's vector types, whose integer lanes are as wide as
-// their float lanes; Eigen's packets supply the rest.
+// Vectors for any instruction set: kernels reach intrinsics only through the simd*.hpp files.
+// Arithmetic uses the compiler's vector types, whose integer lanes are as wide as their float
+// lanes; Eigen's packets supply the rest.
 
 #include <Eigen/Core>
 #include <bit>
@@ -154,23 +154,60 @@ TROUPE_INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
-TROUPE_INLINE Floats exp(Floats value) { return Eigen::internal::pexp<Packet>(value); }
+// Eigen 3.4's `pexp` has another formula for AVX-512 than for the rest.
+TROUPE_INLINE Floats exp(Floats value) { return Eigen::internal::pexp_float<Packet>(value); }
 TROUPE_INLINE Floats log(Floats value) { return Eigen::internal::plog<Packet>(value); }
 TROUPE_INLINE Floats tanh(Floats value) { return Eigen::internal::ptanh<Packet>(value); }
 TROUPE_INLINE Floats sin(Floats value) { return Eigen::internal::psin<Packet>(value); }
 TROUPE_INLINE Floats cos(Floats value) { return Eigen::internal::pcos<Packet>(value); }
 TROUPE_INLINE Floats floor(Floats value) { return Eigen::internal::pfloor<Packet>(value); }
 TROUPE_INLINE Floats max(Floats a, Floats b) { return Eigen::internal::pmax<Packet>(a, b); }
-TROUPE_INLINE float sum(Floats value) { return Eigen::internal::predux<Packet>(value); }
 TROUPE_INLINE float max(Floats value) { return Eigen::internal::predux_max<Packet>(value); }
 #pragma GCC diagnostic pop
+
+/// Adds the upper half of the lanes to the lower, until one is left.
+template <int Half = lanes / 2>
+TROUPE_INLINE float fold_halves(Floats value) {
+  if constexpr (Half == 0) {
+    return value[0];
+  } else {
+    return [&]<int... L>(std::integer_sequence<int, L...>) TROUPE_INLINE_LAMBDA {
+      return fold_halves<Half / 2>(value + __builtin_shufflevector(value, value, (L ^ Half)...));
+    }
+    (std::make_integer_sequence<int, lanes>{});
+  }
+}
+
+/// A sum over consecutive vectors, in the order that vectors of 16 lanes would take. So its bits do
+/// not depend on the instruction set.
+class Sum {
+ public:
+  /// Adds the first `count` lanes.
+  TROUPE_INLINE void add(Floats values, Index count) {
+    // The parts take turns. Where they stop changes only the order within a pair of `total`.
+    const Floats next = parts_[0] + opaque(count == lanes ? values : first_lanes(values, count));
+    unrolled<parts - 1>([&](int i) TROUPE_INLINE_LAMBDA { parts_[i] = parts_[i + 1]; });
+    parts_[parts - 1] = next;
+  }
+
+  TROUPE_INLINE float total() const {
+    if constexpr (parts == 1) return fold_halves(parts_[0]);
+    if constexpr (parts == 2) return fold_halves(parts_[0] + parts_[1 % parts]);
+    return fold_halves((parts_[0] + parts_[2 % parts]) + (parts_[1 % parts] + parts_[3 % parts]));
+  }
+
+ private:
+  static constexpr int parts = 16 / lanes;
+
+  Floats parts_[parts]{};
+};
 
 /// Within 6e-7, by formula 7.1.26 of Abramowitz and Stegun.
 TROUPE_INLINE Floats erf(Floats x) {
   const Floats t = 1 / (1 + 0.3275911F * (x < 0 ? -x : x));
   Floats series = all(1.061405429F);
   for (const float factor : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) {
-    series = series * t + factor;
+    series = multiply_add(series, t, all(factor));
   }
   const Floats size = 1 - series * t * exp(-x * x);
   return x < 0 ? -size : size;
@@ -215,12 +252,15 @@ TROUPE_INLINE std::uint64_t found_bits(Characters found) {
 #endif
 }
 
+/// The bits of which one is set unless a float, or each of a pair of bfloat16, is zero.
+inline constexpr std::int32_t magnitudes = 0x7fff7fff;
+
 /// A bit for each lane that is not zero. NaN is not zero.
 TROUPE_INLINE unsigned nonzero(Floats value) {
 #ifdef EIGEN_VECTORIZE_AVX512
-  return _mm512_cmp_ps_mask(value, Floats{}, _CMP_NEQ_UQ);
+  return _mm512_test_epi32_mask(__m512i(value), __m512i(Ints{} + magnitudes));
 #else
-  return to_bits(value != 0);
+  return to_bits((Ints(value) & magnitudes) > 0);
 #endif
 }
 

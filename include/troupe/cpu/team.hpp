@@ -60,7 +60,7 @@ class Team {
       (*static_cast<decltype(&run)>(context))(share);
     };
     if (count == 1) job(&run, 0);
-    if (count > 1) Pool::run(static_cast<int>(count), job, &run);
+    if (count > 1) pool_(static_cast<int>(count), job, &run);
   }
 
   /// Calls `body(member, row)` for each row of a view. Threads take whole members where they can,
@@ -84,6 +84,8 @@ class Team {
 
   int threads_;
   Buffer scratch_;
+  /// The kernels of `troupe::compiled` have a copy of every function, but must use this pool.
+  decltype(&Pool::run) pool_ = Pool::run;
 };
 
 }  // namespace troupe::cpu

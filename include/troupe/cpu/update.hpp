@@ -5,9 +5,12 @@
 #include <cmath>
 #include <cstddef>
 #include <new>
+#include <numeric>
 #include <type_traits>
+#include <utility>
 
 #include "troupe/core/step.hpp"
+#include "troupe/cpu/compiled.hpp"
 #include "troupe/cpu/product/tile.hpp"
 #include "troupe/cpu/team.hpp"
 
@@ -42,21 +45,60 @@ struct ApplyRule {
   }
 };
 
-/// An optimizer's formula for one step, compiled into the kernels that apply it. They are called
-/// through pointers, so the code around them is compiled once however many optimizers there are.
+template <class Apply>
+void apply_to_values(const void* constants, View weights, ConstView gradient) {
+  const Apply apply = *static_cast<const Apply*>(constants);
+  for (Index row = 0; row < weights.rows; ++row) {
+    for (Index col = 0; col < weights.cols; col += simd::lanes) {
+      apply(&weights(0, row, col), simd::load(&gradient(0, row, col)), simd::lanes);
+    }
+  }
+}
+
+template <class Apply>
+void apply_to_part(const void* constants, View weights, ConstView gradient) {
+  const Index whole = weights.cols / simd::lanes * simd::lanes;
+  apply_to_values<Apply>(constants, weights.middle_cols(0, whole), gradient);
+  for (Index row = 0; row < weights.rows && whole < weights.cols; ++row) {
+    static_cast<const Apply*>(constants)->some(&weights(0, row, whole), &gradient(0, row, whole),
+                                               weights.cols - whole);
+  }
+}
+
+using TileKernels = BlockKernel (*)(Tile, Index vectors);
+
+/// The kernels that a rule is compiled into.
+struct RuleKernels {
+  void (*on_values)(const void* constants, View weights, ConstView gradient);
+  void (*on_part)(const void* constants, View weights, ConstView gradient);
+  TileKernels tiles = nullptr;
+  Index lanes = simd::lanes;
+};
+
+template <class Apply>
+RuleKernels rule_kernels() {
+  RuleKernels kernels{apply_to_values<Apply>, apply_to_part<Apply>};
+  if constexpr (!is_compiled) kernels.tiles = block_kernel<Apply>;
+  return kernels;
+}
+
+template <class Optimizer>
+using ApplyOf = ApplyRule<decltype(std::declval<const Optimizer&>().at(Tick{})), Optimizer::slots>;
+
+/// An optimizer's formula for one step, with the kernels that apply it. They are called through
+/// pointers, so the code around them is compiled once however many optimizers there are.
 class StepRule {
  public:
   template <class Optimizer>
   StepRule(const Optimizer& optimizer, Tick tick, Index pitch)
-      : pitch_(pitch), slots_(Optimizer::slots) {
-    using Apply = ApplyRule<decltype(optimizer.at(tick)), Optimizer::slots>;
+      : pitch_(pitch),
+        slots_(Optimizer::slots),
+        kernels_(best<rule_kernels<ApplyOf<Optimizer>>>()()) {
+    using Apply = ApplyOf<Optimizer>;
     static_assert(
-        sizeof(Apply) <= sizeof stored_ && std::is_trivially_copyable_v<Apply>,
+        sizeof(Apply) <= sizeof constants_ && std::is_trivially_copyable_v<Apply>,
         "troupe: what an optimizer's `at` returns must be a plain value of 120 bytes or less.");
-    new (stored_) Apply{optimizer.at(tick), pitch};
-    on_values_ = on_values<Apply>;
-    on_part_ = on_part<Apply>;
-    kernel_ = block_kernel<Apply>;
+    new (constants_) Apply{optimizer.at(tick), pitch};
   }
 
   /// Asks for some weights and their state to be brought into the second-level cache.
@@ -68,46 +110,26 @@ class StepRule {
 
   /// For a gradient in memory.
   void operator()(View weights, ConstView gradient) const {
-    on_values_(stored_, weights, gradient);
+    kernels_.on_values(constants_, weights, gradient);
   }
 
   /// The same for a member's matrix, whose rows may end where another member's begin.
   void apply_within(View weights, ConstView gradient) const {
-    on_part_(stored_, weights, gradient);
+    kernels_.on_part(constants_, weights, gradient);
   }
 
-  /// For the gradient that a block of a product leaves in registers. Its `c` is the weights.
-  void operator()(const Block& block, Tile tile) const {
-    kernel_(tile, divide_up(block.cols, simd::lanes))(block, stored_);
+  /// For the gradient that a product leaves in registers of so many lanes, or null. A block's `c`
+  /// is the weights, and it is finished by `constants()`.
+  TileKernels tiles_for(Index lanes) const {
+    return lanes == kernels_.lanes ? kernels_.tiles : nullptr;
   }
+  const void* constants() const { return constants_; }
 
  private:
-  template <class Apply>
-  static void on_values(const void* stored, View weights, ConstView gradient) {
-    const Apply apply = *static_cast<const Apply*>(stored);
-    for (Index row = 0; row < weights.rows; ++row) {
-      for (Index col = 0; col < weights.cols; col += simd::lanes) {
-        apply(&weights(0, row, col), simd::load(&gradient(0, row, col)), simd::lanes);
-      }
-    }
-  }
-
-  template <class Apply>
-  static void on_part(const void* stored, View weights, ConstView gradient) {
-    const Index whole = weights.cols / simd::lanes * simd::lanes;
-    on_values<Apply>(stored, weights.middle_cols(0, whole), gradient);
-    for (Index row = 0; row < weights.rows && whole < weights.cols; ++row) {
-      static_cast<const Apply*>(stored)->some(&weights(0, row, whole), &gradient(0, row, whole),
-                                              weights.cols - whole);
-    }
-  }
-
   Index pitch_;
   Index slots_;
-  alignas(16) std::byte stored_[128];
-  void (*on_values_)(const void*, View, ConstView);
-  void (*on_part_)(const void*, View, ConstView);
-  BlockKernel (*kernel_)(Tile, Index);
+  RuleKernels kernels_;
+  alignas(16) std::byte constants_[128];
 };
 
 /// Applies a rule to stored gradients.
@@ -122,10 +144,16 @@ inline void update(Team& team, ParameterRun run, const StepRule& rule) {
 
 /// Scales stored gradients down, if need be, to a Euclidean norm of `limit`.
 inline void clip(ParameterRun run, float limit) {
-  // In doubles, where no square overflows.
-  const double squares =
-      Eigen::Map<const Eigen::VectorXf>(run.gradients, run.size).cast<double>().squaredNorm();
-  const auto scale = static_cast<float>(limit / std::sqrt(squares));
+  // In doubles, where each square is exact, and in 16 lanes on every instruction set.
+  double squares[16]{};
+  for (Index i = 0; i < run.size; i += 16) {
+    simd::unrolled<16>([&](int lane) TROUPE_INLINE_LAMBDA {
+      const double value = run.gradients[i + lane];
+      squares[lane] += value * value;
+    });
+  }
+  const auto scale =
+      static_cast<float>(limit / std::sqrt(std::accumulate(squares, squares + 16, 0.0)));
   for (Index i = 0; scale < 1 && i < run.size; i += simd::lanes) {
     simd::store(run.gradients + i, simd::load(run.gradients + i) * scale);
   }

@@ -19,8 +19,7 @@ struct Activation {
     void forward(auto& pass, ConstView x, View y) const { pass.device.compute(formula, y, x); }
 
     void backward(auto& pass, ConstView x, ConstView, ConstView dy, View dx) const {
-      const auto gradient = [of = formula](auto at, auto d) { return with_slope(of, at, d).slope; };
-      pass.device.compute(gradient, dx, x, dy);
+      pass.device.compute(SlopeOf<Formula>{formula}, dx, x, dy);
     }
 
     void fold(auto&, Operations& out) const { out.push_back(elementwise(formula)); }

@@ -205,6 +205,14 @@ Fitted fit_with_history(const Network<Device>& network, const Dataset& data,
       [&] { return run_epochs(network, data, std::move(optimizer), options, std::move(device)); });
 }
 
+// `troupe::compiled` holds this too. It passes Eigen's matrices, so it serves only files that
+// allocate them as it does.
+#if defined(TROUPE_COMPILED) && !defined(__AVX__)
+#define TROUPE_COMPILED_FIT
+extern template Fitted fit_with_history(const Network<Cpu>&, const Dataset&, AnyOptimizer,
+                                        const FitOptions&, Cpu);
+#endif
+
 /// Trains a network and returns the model of its best epoch: by default the one with the highest
 /// validation accuracy, and among equals or in regression the lowest validation loss.
 template <class Device = Cpu>

@@ -66,4 +66,12 @@ TROUPE_FORMULA Sloped<V> with_slope(const Formula& formula, Term<V> x, Term<V> d
   return T(formula(T::of({x, dx, true}), T::of({others, 0})...)).value;
 }
 
+/// The formula of `dx` times another's derivative at x.
+template <class Formula>
+struct SlopeOf {
+  Formula formula;
+
+  auto operator()(auto x, auto dx) const { return with_slope(formula, x, dx).slope; }
+};
+
 }  // namespace troupe

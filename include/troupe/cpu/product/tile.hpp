@@ -10,7 +10,7 @@
 
 #include "troupe/core/formulas.hpp"
 #include "troupe/core/view.hpp"
-#include "troupe/cpu/simd.hpp"
+#include "troupe/cpu/simd_bfloat16.hpp"
 
 namespace troupe::cpu {
 
@@ -51,6 +51,8 @@ struct Block {
   Index terms;
   Index cols;
   bool relu;
+  /// Whether each value of a and b is a pair of bfloat16, and so each of the `terms` is two.
+  bool pairs;
 
   Block middle_rows(Index first, Index count) const {
     Block part = *this;
@@ -91,37 +93,36 @@ constexpr bool takes_tall_tiles(Index cols) { return cols <= widest_tall_tile * 
 /// As many as leave a quarter of the registers for the factors.
 constexpr int tall_rows(int vectors) { return vectors * 8 <= simd::registers * 3 / 4 ? 8 : 4; }
 
-/// Adds term k to a tile's sums.
-template <int Rows, int Vectors>
+/// Adds term k to a tile's sums or, if the factors are in `pairs`, two terms.
+template <bool pairs, int Rows, int Vectors>
 TROUPE_INLINE void add_term(simd::Floats (&sum)[Rows][Vectors], const float* const (&a)[Rows],
                             Index a_offset, const float* b) {
   using simd::Floats, simd::unrolled;
   const auto load_b = [&](int v) TROUPE_INLINE_LAMBDA { return simd::load(b + v * simd::lanes); };
+  const auto add = [](Floats x, Floats y, Floats& to) TROUPE_INLINE_LAMBDA {
+    to = pairs ? simd::multiply_add_pairs(x, y, to) : simd::multiply_add(x, y, to);
+  };
   // Whichever factor has fewer values stays in registers, and the other passes through one.
   if constexpr (Rows < Vectors) {
     Floats held[Rows];
     unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA { held[r] = simd::all(a[r][a_offset]); });
     unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA {
       const Floats passing = Rows > 1 ? simd::opaque(load_b(v)) : load_b(v);
-      unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
-        sum[r][v] = simd::multiply_add(held[r], passing, sum[r][v]);
-      });
+      unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA { add(held[r], passing, sum[r][v]); });
     });
   } else {
     Floats held[Vectors];
     unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA { held[v] = load_b(v); });
     unrolled<Rows>([&](int r) TROUPE_INLINE_LAMBDA {
       const Floats passing = simd::all(a[r][a_offset]);
-      unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA {
-        sum[r][v] = simd::multiply_add(passing, held[v], sum[r][v]);
-      });
+      unrolled<Vectors>([&](int v) TROUPE_INLINE_LAMBDA { add(passing, held[v], sum[r][v]); });
     });
   }
 }
 
 /// Every sum runs in the order of its terms, and a skipped term would have added zero. So neither
 /// the tile's shape nor skipping changes a bit of the result.
-template <int Rows, int Vectors, class Finish>
+template <int Rows, int Vectors, class Finish, bool pairs>
 void multiply_block(const Block& given, const void* finisher) {
   using simd::Floats, simd::lanes, simd::unrolled;
   const Block block = given;  // A copy, which the stores cannot alias.
@@ -148,15 +149,15 @@ void multiply_block(const Block& given, const void* finisher) {
       const Index end = block.terms * block.a.col_step;
       const float* b = block.b.data;
       for (Index at = 0; at != end; at += block.a.col_step, b += block.b.row_step) {
-        add_term(sum, a, at, b);
+        add_term<pairs>(sum, a, at, b);
       }
     } else {
       const TermMask* masks = block.masks + first;
       for (Index k = 0; k < block.terms; k += mask_terms, masks += block.mask_stride) {
         for (TermMask left = masks[0] | masks[Rows - 1]; left != 0; left &= left - 1) {
           const Index term = k + std::countr_zero(left);
-          add_term(sum, a, term * block.a.col_step,
-                   simd::opaque(block.b.data + term * block.b.row_step));
+          add_term<pairs>(sum, a, term * block.a.col_step,
+                          simd::opaque(block.b.data + term * block.b.row_step));
         }
       }
     }
@@ -182,16 +183,16 @@ void multiply_block(const Block& given, const void* finisher) {
 using BlockKernel = void (*)(const Block&, const void* finish);
 
 /// Tall tiles have up to `widest_tall_tile` vectors, and the others from that to `widest_tile`.
-template <class Finish>
+template <class Finish, bool pairs = false>
 BlockKernel block_kernel(Tile tile, Index vectors) {
   constexpr int half = widest_tall_tile;
   static constexpr auto tall = []<int... I>(std::integer_sequence<int, I...>) {
-    return std::array{multiply_block<tall_rows(I + 1), I + 1, Finish>...};
+    return std::array{multiply_block<tall_rows(I + 1), I + 1, Finish, pairs>...};
   }
   (std::make_integer_sequence<int, half>{});
   static constexpr auto wide = []<int... I>(std::integer_sequence<int, I...>) {
-    return std::array{
-        std::array{multiply_block<1, half + I, Finish>, multiply_block<2, half + I, Finish>}...};
+    return std::array{std::array{multiply_block<1, half + I, Finish, pairs>,
+                                 multiply_block<2, half + I, Finish, pairs>}...};
   }
   (std::make_integer_sequence<int, widest_tile - half + 1>{});
   return tile == Tile::tall ? tall[vectors - 1] : wide[vectors - half][tile == Tile::pair ? 1 : 0];

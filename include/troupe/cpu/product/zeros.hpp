@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstddef>
 #include <cstring>
 
 #include "troupe/cpu/product/tile.hpp"
@@ -40,7 +39,8 @@ inline void mask_along_columns(Factor a, Index rows, Index terms, TermMask* mask
         simd::Bits found{};
         simd::Bits bit = found + 1;
         for (Index k = begin; k < std::min(begin + 32, terms); ++k, bit += bit) {
-          found = simd::load(a.data + k * a.col_step + row, count) != 0 ? found | bit : found;
+          const auto value = simd::Ints(simd::load(a.data + k * a.col_step + row, count));
+          found = (value & simd::magnitudes) != 0 ? found | bit : found;
         }
         return found;
       };
@@ -64,19 +64,15 @@ struct TermCount {
   Tile cheaper() const { return cost(Tile::single) < cost(Tile::pair) ? Tile::single : Tile::pair; }
 };
 
-/// The masks of the last factor that a thread used. Panels of one product share that factor.
+/// The masks of a first factor.
 class Zeros {
  public:
-  static Index bytes(Index rows, Index terms) {
-    return stride_for(rows) * divide_up(terms, mask_terms) * Index{sizeof(TermMask)};
-  }
-
-  explicit Zeros(std::byte* memory) : masks_(reinterpret_cast<TermMask*>(memory)) {}
+  /// `masks` has room for `stride()` of them for each 64 terms.
+  explicit Zeros(TermMask* masks) : masks_(masks) {}
 
   /// Works out the masks, and returns the tile that suits them.
   Tile find(Factor a, Index rows, Index terms) {
-    if (a == factor_ && rows == rows_ && terms == terms_) return tile_;
-    factor_ = a, rows_ = rows, terms_ = terms;
+    rows_ = rows;
     (a.col_step == 1 ? mask_along_rows : mask_along_columns)(a, rows, terms, masks_, stride());
     TermCount sample;
     for (Index k = 0; k < terms; k += mask_terms) {
@@ -89,7 +85,7 @@ class Zeros {
       }
     }
     sparse_ = 5 * sample.cost(sample.cheaper()) < 2 * sample.all;
-    return tile_ = sample.cheaper();
+    return sample.cheaper();
   }
 
   /// Whether the tile does well under half of the work.
@@ -99,16 +95,11 @@ class Zeros {
   TermMask* masks(Index row, Index term) const {
     return masks_ + term / mask_terms * stride() + row;
   }
-  Index stride() const { return stride_for(rows_); }
+  Index stride() const { return round_up(rows_ + 1, simd::lanes); }
 
  private:
-  static Index stride_for(Index rows) { return round_up(rows + 1, simd::lanes); }
-
   TermMask* masks_;
-  Factor factor_{};
   Index rows_ = 0;
-  Index terms_ = 0;
-  Tile tile_ = Tile::pair;
   bool sparse_ = false;
 };
 

@@ -9,6 +9,7 @@
 
 #include "troupe/combiners/independent.hpp"
 #include "troupe/core/ranks.hpp"
+#include "troupe/cpu/kernels.hpp"
 #include "troupe/train/state.hpp"
 
 namespace troupe {
@@ -27,7 +28,7 @@ inline void expect_same_data(std::string_view operation, const Ranks& ranks, con
   add(data.targets().data(), data.targets().size());
   add(data.classes().data(), std::ssize(data.classes()));
   add(data.rows().data(), data.size());
-  ranks.expect_same(operation, "instructions", simd::instructions);
+  ranks.expect_same(operation, "instructions", cpu::kernels->arithmetic);
   ranks.expect_same(operation, "data",
                     message(x.rows(), " x ", x.cols(), " values of weight ", data.total_weight(),
                             " and hash ", std::hex, hash));
