@@ -48,6 +48,7 @@ auto with_samplers(auto... others) {
 auto built_in_policies() {
   return with_samplers<Dropout, GroupMean, ProbablyOut, ScaleOut, SingleOut>(
       named<rule_kernels<ApplyOf<Adam>>>(), named<rule_kernels<ApplyOf<Sgd>>>(),
+      named<mix_nodes<Unmixed>>(), named<spread_to_nodes<Unmixed>>(),
 
       mapped<Rectify, 1>(), mapped<RectifyGradient, 2>(), mapped<Times, 1>(), mapped<Add, 2>(),
       mapped<Multiply, 2>(), mapped<MultiplyAdd, 3>(),

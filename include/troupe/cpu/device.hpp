@@ -320,7 +320,7 @@ class Cpu {
  private:
   cpu::Team team_;
   cpu::Batch batch_;
-  Buffer convolution_memory_;
+  cpu::ConvolutionMemory convolution_memory_;
   SampleView inputs_;
   float scale_ = 1;
   Targets targets_;

@@ -21,7 +21,8 @@ struct Lines {
 /// `for_each_tap(visit)` calls `visit(in, tap)` for each pixel under the window, where `tap`
 /// numbers the places in the window.
 template <class Body>
-TROUPE_INLINE void for_each_window(Window window, Lines lines, const Body& body) {
+TROUPE_INLINE void for_each_window(Window window, const float* image, Lines lines,
+                                   const Body& body) {
   const ImageShape input = window.input;
   const ImageShape output = window.output(input.channels);
   const Index line = input.width * input.channels;
@@ -30,6 +31,11 @@ TROUPE_INLINE void for_each_window(Window window, Lines lines, const Body& body)
     const Index first_row = std::max<Index>(top, 0);
     const Index rows = std::min(top + window.size, input.height) - first_row;
     for (Index x = 0; x < output.width; ++x, out += input.channels) {
+      // The processor does not foresee a walk along several lines at once.
+      const Index each = window.stride * window.stride * input.channels;
+      for (Index i = 0; i < each; i += 16) {
+        simd::prefetch(image, 4 * ((top + window.size + window.stride) * line + x * each + i));
+      }
       const Index left = window.start(x);
       const Index first_col = std::max<Index>(left, 0);
       const Index cols = std::min(left + window.size, input.width) - first_col;
@@ -53,7 +59,7 @@ inline void max_pool(Team& team, Window window, ConstView x, View y, View choice
     const float* image = x.row(m, r);
     float* pooled = y.row(m, r);
     const auto pool = [&](float* chosen) TROUPE_INLINE_LAMBDA {
-      for_each_window(window, lines,
+      for_each_window(window, image, lines,
                       [&](Index out, Index count, const auto& for_each_tap) TROUPE_INLINE_LAMBDA {
                         simd::Floats best = simd::all(-std::numeric_limits<float>::infinity());
                         simd::Floats poison{};
@@ -95,7 +101,7 @@ inline void max_pool_gradient(Team& team, Window window, ConstView choices, Cons
     const float* pooled = dy.row(m, r);
     const float* chosen = choices.row(m, r);
     std::fill_n(image, dx.cols, 0.0F);
-    for_each_window(window, {0, window.output(1).height},
+    for_each_window(window, image, {0, window.output(1).height},
                     [&](Index out, Index count, const auto& for_each_tap) TROUPE_INLINE_LAMBDA {
                       const simd::Floats gradient = simd::load(pooled + out, count);
                       const auto choice =

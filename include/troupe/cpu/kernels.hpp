@@ -9,11 +9,11 @@
 #include "troupe/core/formula/program.hpp"
 #include "troupe/core/objective.hpp"
 #include "troupe/cpu/batch.hpp"
-#include "troupe/cpu/mixing.hpp"
+#include "troupe/cpu/convolution/mixing.hpp"
 #include "troupe/cpu/update.hpp"
 
 #ifndef TROUPE_COMPILED
-#include "troupe/cpu/convolution_gradient.hpp"
+#include "troupe/cpu/convolution/gradient.hpp"
 #include "troupe/cpu/fused_update.hpp"
 #include "troupe/cpu/images.hpp"
 #include "troupe/cpu/interpreter.hpp"
@@ -42,9 +42,9 @@ namespace troupe::cpu {
   KERNEL(kwta_gradient, void(Team&, ConstMaskView, ConstView, View)) \
   KERNEL(sum_groups, void(Team&, ConstPanels, float, View)) \
   KERNEL(average_groups, void(Team&, Panels, Index)) \
-  KERNEL(convolve, void(Team&, Precision, Buffer&, const Convolution&, const Mixing&, ConstView, \
+  KERNEL(convolve, void(Team&, Precision, ConvolutionMemory&, const Convolution&, const Mixing&, ConstView, \
                         View)) \
-  KERNEL(convolve_gradient, void(Team&, Precision, Buffer&, const Convolution&, const Mixing&, \
+  KERNEL(convolve_gradient, void(Team&, Precision, ConvolutionMemory&, const Convolution&, const Mixing&, \
                                  ConstView, ConstView, View, View, View)) \
   KERNEL(pack_filters, std::vector<Tensor>(const Window&, ConstView)) \
   KERNEL(max_pool, void(Team&, Window, ConstView, View, View)) \

@@ -282,6 +282,14 @@ TROUPE_INLINE void transpose(Floats (&square)[lanes]) {
   });
 }
 
+/// Asks for the line so many bytes on, which need not exist, in the second-level cache. There it
+/// displaces nothing in use.
+TROUPE_INLINE void prefetch(const void* address, Index bytes = 0) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::intptr_t>(address) + bytes), 0,
+                     2);
+}
+
 /// Tells the processor that this thread is spinning.
 TROUPE_INLINE void pause() {
 #ifdef EIGEN_VECTORIZE_SSE2

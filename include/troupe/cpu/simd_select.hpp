@@ -15,9 +15,6 @@ TROUPE_INLINE Ints repeat(Index value) { return Ints{} + static_cast<std::int32_
 TROUPE_INLINE Ints lower(Ints a, Ints b) { return a < b ? a : b; }
 TROUPE_INLINE Ints higher(Ints a, Ints b) { return a > b ? a : b; }
 
-/// Asks for a line in the second-level cache, where it displaces nothing in use.
-TROUPE_INLINE void prefetch(const float* address) { __builtin_prefetch(address, 0, 2); }
-
 /// Where `value` is higher than `bar`, or either is NaN. Under -ffast-math compilers rewrite any
 /// other form of this comparison, intrinsics too, into one that treats NaN differently.
 TROUPE_INLINE Flags above(Floats value, Floats bar) {

@@ -8,7 +8,6 @@
 #include <cstdint>
 
 #include "troupe/cpu/product/packing.hpp"
-#include "troupe/cpu/product/rounding.hpp"
 #include "troupe/cpu/product/zeros.hpp"
 
 namespace troupe::cpu {
@@ -48,10 +47,10 @@ class Multiplier {
   }
 
   Multiplier(std::byte* scratch, Precision precision)
-      : scratch_(*reinterpret_cast<Scratch*>(scratch)),
+      : room_(*reinterpret_cast<Room*>(scratch)),
         partial_(reinterpret_cast<float*>(scratch + head_bytes(precision))),
         form_(form_for(precision)),
-        zeros_(scratch_.masks) {}
+        zeros_(room_.masks) {}
 
   /// `sink.take(block, tile, row, col)` gets the last block of each part of the product, without
   /// its `c`, and runs it.
@@ -90,7 +89,7 @@ class Multiplier {
   static constexpr Index block_floats = 8192;
   static constexpr Index carried_strips = divide_up(144, strip_cols);
 
-  struct Scratch {
+  struct Room {
     /// A block of b, where it cannot be read in place.
     alignas(64) float packed[2 * block_floats];
     alignas(64) TermMask masks[3 * piece_floats / mask_terms];
@@ -100,7 +99,7 @@ class Multiplier {
   };
 
   static Index head_bytes(Precision precision) {
-    return precision == Precision::float32 ? offsetof(Scratch, turning) : sizeof(Scratch);
+    return precision == Precision::float32 ? offsetof(Room, turning) : sizeof(Room);
   }
 
   static Index partial_floats(Index rows) { return std::min(rows, band_rows) * widest_strip; }
@@ -131,7 +130,7 @@ class Multiplier {
     if (piece == piece_) return;
     piece_ = piece;
     a_ = form_ == Form::floats ? piece.a
-                               : narrow(piece.a, piece.rows, piece.terms, form_, scratch_.narrowed);
+                               : narrow(piece.a, piece.rows, piece.terms, form_, room_.narrowed);
     const Index terms = values_for(piece.terms, form_);
     const bool skips = piece.vectors > widest_tall_tile ||
                        (piece.vectors == widest_tall_tile && mostly_zeros(a_, piece.rows, terms));
@@ -151,12 +150,8 @@ class Multiplier {
   }
 
   Factor block_of(Factor b, Index terms, Index cols) const {
-    if (form_ == Form::floats) return pack(b, terms, cols, piece_.rows, scratch_.packed);
-    const bool upright = b.col_step == 1;
-    b = narrow(b.transposed(), cols, terms, form_, upright ? scratch_.packed : scratch_.turning,
-               true)
-            .transposed();
-    return upright ? b : pack(b, values_for(terms, form_), cols, piece_.rows, scratch_.packed);
+    if (form_ == Form::floats && is_read_in_place(b, piece_.rows)) return b;
+    return copy_as_vectors(b, terms, cols, form_, room_.packed, room_.turning);
   }
 
   /// The piece at hand, times a strip.
@@ -192,7 +187,7 @@ class Multiplier {
     }
   }
 
-  Scratch& scratch_;
+  Room& room_;
   /// Sums between one block and the next, far from what other threads write.
   float* partial_;
   Form form_;

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "troupe/cpu/product/tile.hpp"
+#include "troupe/cpu/product/rounding.hpp"
 
 namespace troupe::cpu {
 
@@ -26,24 +26,31 @@ inline void transpose(const float* from, Index from_stride, Index rows, Index co
   }
 }
 
-/// A block of b that `rows` rows will use. It is copied if it is transposed, or if it is misaligned
-/// and used often enough to repay the copy.
-inline Factor pack(Factor b, Index terms, Index cols, Index rows, float* to) {
-  const Index to_stride = round_up(cols, simd::lanes);
-  const bool aligned = reinterpret_cast<std::uintptr_t>(b.data) % sizeof(simd::Floats) == 0 &&
-                       b.row_step % simd::lanes == 0;
+/// Copies b in a form, as rows of whole vectors without gaps. If it is transposed and to be
+/// rounded, it goes by way of `spare`, which holds `cols` padded rows.
+inline Factor copy_as_vectors(Factor b, Index terms, Index cols, Form form, float* to,
+                              float* spare) {
+  const Index stride = round_up(cols, simd::lanes);
   if (b.col_step != 1) {
-    transpose(b.data, b.col_step, cols, terms, to, to_stride);
-  } else if (aligned || rows <= 8) {
-    return b;
+    if (form != Form::floats) b = narrow(b.transposed(), cols, terms, form, spare).transposed();
+    transpose(b.data, b.col_step, cols, values_for(terms, form), to, stride);
+  } else if (form != Form::floats) {
+    narrow_across({b.data, b.row_step, terms, cols}, form, to, stride);
   } else {
     for (Index k = 0; k < terms; ++k) {
       for (Index col = 0; col < cols; col += simd::lanes) {
-        simd::store(to + k * to_stride + col, simd::load(b.from(k, col).data));
+        simd::store(to + k * stride + col, simd::load(b.from(k, col).data));
       }
     }
   }
-  return {to, to_stride, 1};
+  return {to, stride, 1};
+}
+
+/// Whether tiles for so many rows are better off reading floats where they are than a copy.
+inline bool is_read_in_place(Factor b, Index rows) {
+  const bool aligned = reinterpret_cast<std::uintptr_t>(b.data) % sizeof(simd::Floats) == 0 &&
+                       b.row_step % simd::lanes == 0;
+  return b.col_step == 1 && (aligned || rows <= 8);
 }
 
 }  // namespace troupe::cpu

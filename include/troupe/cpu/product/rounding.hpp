@@ -44,7 +44,6 @@ inline void round_each(Runs from, float* to, Index to_stride) {
   }
 }
 
-/// For runs along the terms.
 inline void pair_within(Runs from, float* to, Index to_stride) {
   using simd::lanes;
   const Index whole = from.length / (2 * lanes) * (2 * lanes);
@@ -60,7 +59,6 @@ inline void pair_within(Runs from, float* to, Index to_stride) {
   }
 }
 
-/// For a run for each term.
 inline void pair_across(Runs from, float* to, Index to_stride) {
   for (Index i = 0; i < from.count; i += 2, from.data += 2 * from.stride, to += to_stride) {
     const bool last = i + 1 == from.count;
@@ -72,21 +70,25 @@ inline void pair_across(Runs from, float* to, Index to_stride) {
   }
 }
 
-/// Copies a first factor in a form other than floats, and keeps its orientation. Runs that a tile
-/// loads as `vectors` lie without gaps.
-inline Factor narrow(Factor a, Index rows, Index terms, Form form, float* to,
-                     bool vectors = false) {
-  const bool along = a.col_step == 1 && !(vectors && a.row_step == 1);
-  const Runs from =
-      along ? Runs{a.data, a.row_step, rows, terms} : Runs{a.data, a.col_step, terms, rows};
-  const Index length = along ? values_for(terms, form) : rows;
-  const Index stride = vectors ? round_up(length, simd::lanes) : padded(length);
-  if (simd::may_have_pairs && form == Form::pairs) {
-    (along ? pair_within : pair_across)(from, to, stride);
-  } else {
-    round_each(from, to, stride);
+/// Copies runs along the terms, in a form other than floats.
+inline void narrow_within(Runs from, Form form, float* to, Index to_stride) {
+  (simd::may_have_pairs && form == Form::pairs ? pair_within : round_each)(from, to, to_stride);
+}
+
+/// The same for a run for each term.
+inline void narrow_across(Runs from, Form form, float* to, Index to_stride) {
+  (simd::may_have_pairs && form == Form::pairs ? pair_across : round_each)(from, to, to_stride);
+}
+
+/// The same for a first factor, which keeps its orientation.
+inline Factor narrow(Factor a, Index rows, Index terms, Form form, float* to) {
+  if (a.col_step != 1) {
+    narrow_across({a.data, a.col_step, terms, rows}, form, to, padded(rows));
+    return {to, 1, padded(rows)};
   }
-  return along ? Factor{to, stride, 1} : Factor{to, 1, stride};
+  const Index stride = padded(values_for(terms, form));
+  narrow_within({a.data, a.row_step, rows, terms}, form, to, stride);
+  return {to, stride, 1};
 }
 
 }  // namespace troupe::cpu

@@ -36,23 +36,23 @@ inline constexpr Index mask_terms = 64;
 
 /// start + a * b, for as many columns as fit in registers, and the place `c` that it belongs to.
 struct Block {
-  Factor a;
+  Factor a{};
   /// Row r's masks are `masks[r]`, `masks[r + mask_stride]` and so on.
-  const TermMask* masks;
-  Index mask_stride;
+  const TermMask* masks = nullptr;
+  Index mask_stride = 0;
   /// Rows of whole vectors. Lanes past `cols` may hold anything.
-  Factor b;
+  Factor b{};
   /// Null for zeros. It is read in whole vectors.
-  const float* start;
-  Index start_stride;
-  float* c;
-  Index c_stride;
-  Index rows;
-  Index terms;
-  Index cols;
-  bool relu;
+  const float* start = nullptr;
+  Index start_stride = 0;
+  float* c = nullptr;
+  Index c_stride = 0;
+  Index rows = 0;
+  Index terms = 0;
+  Index cols = 0;
+  bool relu = false;
   /// Whether each value of a and b is a pair of bfloat16, and so each of the `terms` is two.
-  bool pairs;
+  bool pairs = false;
 
   Block middle_rows(Index first, Index count) const {
     Block part = *this;

@@ -7,6 +7,7 @@
 
 #include "troupe/core/window.hpp"
 #include "troupe/cpu/compiled.hpp"
+#include "troupe/cpu/convolution/memory.hpp"
 #include "troupe/cpu/groups.hpp"
 #include "troupe/cpu/simd_select.hpp"
 
@@ -58,15 +59,25 @@ TROUPE_INLINE void for_each_group(const NodeRun run, BasicView<T> values, const 
     const Index end = std::min(area, first + pixels.count - i);
     unsigned char* flags = run.active ? run.active.row(pixels.member, sample) : nullptr;
     auto* row = values.row(pixels.member, sample);
-    for (Index pixel = first; pixel < end; ++pixel, ++i) {
-      simd::for_each_vector(channels, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-        body(&run.nodes(0, i, c), flags ? flags + pixel * run.nodes.cols + c : nullptr,
-             row + pixel * channels + c, count,
+    // Where pixels lie in `nodes` as they do in `values`, they make one long row.
+    const Index together = run.nodes.stride == channels ? end - first : 1;
+    for (Index pixel = first; pixel < end; pixel += together, i += together) {
+      float* nodes = run.nodes.row(0, i);
+      unsigned char* active = flags ? flags + pixel * run.nodes.cols : nullptr;
+      simd::for_each_vector(together * channels, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+        body(nodes + c, active ? active + c : nullptr, row + pixel * channels + c, count,
              draws_from(run.masks, (pixels.first + i) * channels + c, quantiles));
       });
     }
   }
 }
+
+/// A `GroupMean` of one node.
+struct Unmixed {
+  static int nodes() { return 1; }
+  static simd::Floats mask(const Draws<simd::Floats>&, int) { return simd::all(1); }
+};
+inline constexpr Unmixed unmixed;
 
 /// Writes each group's mix to `y`, and notes which nodes are active.
 template <class Masks>
@@ -111,13 +122,10 @@ class Mixing {
  public:
   template <class Masks>
   Mixing(const Masks& sampler, Stream stream, std::int64_t step)
-      : sampler_(&sampler),
-        group_(sampler.nodes()),
-        plain_(std::same_as<Masks, GroupMean> && group_ == 1),
-        stream_(stream),
-        step_(step),
-        mix_(best<mix_nodes<Masks>>()),
-        spread_(best<spread_to_nodes<Masks>>()) {}
+      : group_(sampler.nodes()), stream_(stream), step_(step) {
+    if constexpr (std::same_as<Masks, GroupMean>) plain_ = group_ == 1;
+    plain_ ? use(unmixed) : use(sampler);
+  }
 
   /// Whether the nodes are the output already.
   bool is_plain() const { return plain_; }
@@ -131,18 +139,25 @@ class Mixing {
   }
 
  private:
+  template <class Masks>
+  void use(const Masks& sampler) {
+    sampler_ = &sampler;
+    mix_ = best<mix_nodes<Masks>>();
+    spread_ = best<spread_to_nodes<Masks>>();
+  }
+
   NodeRun run_of(const Convolution& conv, PixelRun pixels, View nodes) const {
     return {conv.window.output(conv.weights.cols / group_), pixels, nodes, conv.active,
             mask_stream(stream_, step_, pixels.member)};
   }
 
-  const void* sampler_;
+  const void* sampler_ = nullptr;
   Index group_;
-  bool plain_;
+  bool plain_ = false;
   Stream stream_;
   std::int64_t step_;
-  void (*mix_)(const void*, const NodeRun&, View);
-  void (*spread_)(const void*, const NodeRun&, ConstView);
+  void (*mix_)(const void*, const NodeRun&, View) = nullptr;
+  void (*spread_)(const void*, const NodeRun&, ConstView) = nullptr;
 };
 
 }  // namespace troupe::cpu

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "troupe/core/window.hpp"
-#include "troupe/cpu/mixing.hpp"
+#include "troupe/cpu/convolution/mixing.hpp"
 
 namespace troupe::cpu {
 
