@@ -16,11 +16,12 @@ struct Learn {
   View weights;
 
   void take(Block block, Tile tile, Index row, Index col) const {
-    if (const TileKernels kernels = rule.tiles_for(simd::lanes); kernels && !block.pairs) {
+    if (const TileKernels kernels = rule.tiles_for(simd::lanes)) {
       block.c = &weights(0, row, col), block.c_stride = weights.stride;
       return kernels(tile, divide_up(block.cols, simd::lanes))(block, rule.constants());
     }
-    // The rule has no tiles of this kind, so the gradient goes through the first-level cache.
+    // A rule that was not compiled with these kernels gets the gradient through the first-level
+    // cache.
     constexpr Index run = 8;
     alignas(64) float gradient[run][widest_strip];
     const Index cols = std::exchange(block.cols, round_up(block.cols, simd::lanes));
@@ -65,11 +66,12 @@ struct LearnTurned {
 };
 
 /// Roughly the multiply-adds of a weight gradient, or of its transpose.
-inline Index gradient_cost(const Product& product) {
+inline Index gradient_cost(const Product& product, Form form) {
   const Index vectors = divide_up(product.cols, simd::lanes);
   // A tall tile loads more for each multiply-add than a pair does.
-  if (takes_tall_tiles(product.cols)) return vectors * product.rows * product.terms * 4 / 3;
-  return vectors * sampled_cost(product.a, product.rows, product.terms);
+  if (takes_tall_tiles(product.cols))
+    return vectors * product.rows * values_for(product.terms, form) * 4 / 3;
+  return vectors * sampled_cost(product.a, product.rows, product.terms, form);
 }
 
 /// The gradient is x transposed times dy. That skips the zeros of x; its transpose skips those of
@@ -78,16 +80,18 @@ inline Index gradient_cost(const Product& product) {
 inline void update_weights(Team& team, Precision precision, Copies x, ConstView dy, Panels weights,
                            const StepRule& rule) {
   const bool distant = weights.whole.size() > 1 << 19;
-  share_gradient(team, precision, x, dy, weights,
-                 [&](const Product& product, View piece, Multiplier& multiply) {
-                   // Turning a vector back takes about as long as twelve multiply-adds.
-                   const Index turning = 12 * product.rows * divide_up(product.cols, simd::lanes);
-                   if (gradient_cost(product.transposed()) + turning < gradient_cost(product)) {
-                     multiply(product.transposed(), LearnTurned{rule, piece, distant});
-                   } else {
-                     multiply(product, Learn{rule, piece});
-                   }
-                 });
+  const Form form = form_for(precision);
+  share_gradient(
+      team, precision, x, dy, weights,
+      [&](const Product& product, View piece, Multiplier& multiply) {
+        // Turning a vector back takes about as long as twelve multiply-adds.
+        const Index turning = 12 * product.rows * divide_up(product.cols, simd::lanes);
+        if (gradient_cost(product.transposed(), form) + turning < gradient_cost(product, form)) {
+          multiply(product.transposed(), LearnTurned{rule, piece, distant});
+        } else {
+          multiply(product, Learn{rule, piece});
+        }
+      });
 }
 
 }  // namespace troupe::cpu

@@ -9,6 +9,7 @@
 #include "troupe/core/formula/program.hpp"
 #include "troupe/core/objective.hpp"
 #include "troupe/cpu/batch.hpp"
+#include "troupe/cpu/convolution/memory.hpp"
 #include "troupe/cpu/convolution/mixing.hpp"
 #include "troupe/cpu/update.hpp"
 

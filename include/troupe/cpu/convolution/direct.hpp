@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "troupe/cpu/convolution/lookahead.hpp"
+#include "troupe/cpu/convolution/memory.hpp"
 #include "troupe/cpu/convolution/patches.hpp"
 #include "troupe/cpu/product/multiply.hpp"
 

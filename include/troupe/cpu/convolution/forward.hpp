@@ -39,12 +39,15 @@ PixelRun pixels_of(const Method& method, Index member, Index first, Index count)
 
 /// For the run that follows one. Its input is taken to lie a line further on than its output.
 inline Lookahead after(PixelRun pixels, const Convolution& conv, ConstView x, ConstView y) {
-  const ImageShape output = conv.window.output(1);
-  const Index next = pixels.first + pixels.count;
+  const Index area = conv.window.output(1).size();
   Lookahead ahead;
-  ahead.add(x, pixels.member, output.size(), next + output.width, pixels.count);
-  ahead.add(y, pixels.member, output.size(), next, pixels.count);
-  ahead.add(conv.active, pixels.member, output.size(), next, pixels.count);
+  const auto add = [&](auto images, Index later) {
+    const Index first = pixels.first + pixels.count + later;
+    const Index each = images.cols / area;
+    if (!images || first / area >= images.rows) return;
+    ahead.add(images.row(pixels.member, first / area), first % area * each, pixels.count * each);
+  };
+  add(x, conv.window.output(1).width), add(y, 0), add(conv.active, 0);
   return ahead;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 
 #include "troupe/core/buffer.hpp"
 #include "troupe/core/view.hpp"
@@ -48,44 +47,6 @@ class Scratch {
  private:
   std::byte* memory_;
   Index used_ = 0;
-};
-
-/// Brings what the next run of pixels needs into the second-level cache, a little at a time, while
-/// the processor is busy with this run's products.
-class Lookahead {
- public:
-  /// `count` of the `area` equal parts of each sample, from part `first` of the whole batch.
-  template <class T>
-  void add(BasicView<T> view, Index member, Index area, Index first, Index count) {
-    if (!view || first / area >= view.rows) return;
-    const Index each = view.cols / area;
-    ranges_[size_++] = {reinterpret_cast<const char*>(view.row(member, first / area)),
-                        first % area * each * Index{sizeof(T)},
-                        divide_up(count * each * Index{sizeof(T)}, steps * 64)};
-  }
-
-  void step() {
-    if (++taken_ > steps) return;
-    for (Range& range : std::span(ranges_, size_)) {
-      for (Index i = 0; i < range.lines; ++i, range.offset += 64) {
-        simd::prefetch(range.start, range.offset);
-      }
-    }
-  }
-
- private:
-  static constexpr Index steps = 32;
-
-  struct Range {
-    const char* start;
-    Index offset;
-    /// In each step.
-    Index lines;
-  };
-
-  Range ranges_[3]{};
-  std::size_t size_ = 0;
-  Index taken_ = 0;
 };
 
 }  // namespace troupe::cpu

@@ -7,7 +7,6 @@
 
 #include "troupe/core/window.hpp"
 #include "troupe/cpu/compiled.hpp"
-#include "troupe/cpu/convolution/memory.hpp"
 #include "troupe/cpu/groups.hpp"
 #include "troupe/cpu/simd_select.hpp"
 

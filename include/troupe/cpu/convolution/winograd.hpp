@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "troupe/cpu/convolution/lookahead.hpp"
+#include "troupe/cpu/convolution/memory.hpp"
 #include "troupe/cpu/convolution/squares.hpp"
 #include "troupe/cpu/product/multiply.hpp"
 

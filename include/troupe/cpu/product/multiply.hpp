@@ -33,9 +33,7 @@ inline constexpr Index widest_strip = widest_tile * simd::lanes;
 
 inline void write_block(Block block, Tile tile, float* c, Index stride) {
   block.c = c, block.c_stride = stride;
-  const auto kernel_for =
-      block.pairs ? block_kernel<WriteSum, simd::may_have_pairs> : block_kernel<WriteSum>;
-  kernel_for(tile, divide_up(block.cols, simd::lanes))(block, &write_sum);
+  block_kernel<WriteSum>(tile, divide_up(block.cols, simd::lanes))(block, &write_sum);
 }
 
 /// One thread's products, in its scratch memory.
@@ -134,7 +132,7 @@ class Multiplier {
     const Index terms = values_for(piece.terms, form_);
     const bool skips = piece.vectors > widest_tall_tile ||
                        (piece.vectors == widest_tall_tile && mostly_zeros(a_, piece.rows, terms));
-    tile_ = skips ? zeros_.find(a_, piece.rows, terms) : Tile::tall;
+    tile_ = skips ? zeros_.find(a_, piece.rows, terms, form_) : Tile::tall;
   }
 
   /// How many of the values that are `left` in a row to sum before going on to the next tile.
@@ -150,7 +148,7 @@ class Multiplier {
   }
 
   Factor block_of(Factor b, Index terms, Index cols) const {
-    if (form_ == Form::floats && is_read_in_place(b, piece_.rows)) return b;
+    if (form_ == Form::floats && is_read_in_place(b, piece_.rows, cols)) return b;
     return copy_as_vectors(b, terms, cols, form_, room_.packed, room_.turning);
   }
 

@@ -47,10 +47,12 @@ inline Factor copy_as_vectors(Factor b, Index terms, Index cols, Form form, floa
 }
 
 /// Whether tiles for so many rows are better off reading floats where they are than a copy.
-inline bool is_read_in_place(Factor b, Index rows) {
+inline bool is_read_in_place(Factor b, Index rows, Index cols) {
   const bool aligned = reinterpret_cast<std::uintptr_t>(b.data) % sizeof(simd::Floats) == 0 &&
                        b.row_step % simd::lanes == 0;
-  return b.col_step == 1 && (aligned || rows <= 8);
+  // A narrow strip of rows that are an even number of lines apart crowds into a few cache sets.
+  const bool crowded = b.row_step % 32 == 0 && 4 * cols < 3 * b.row_step && rows >= 32;
+  return b.col_step == 1 && ((aligned && !crowded) || rows <= 8);
 }
 
 }  // namespace troupe::cpu

@@ -83,10 +83,11 @@ enum class Tile {
 };
 
 /// In vectors. The widest are for products that would otherwise be cut into two narrow strips,
-/// whose few sums would each wait for its last multiply-add.
-inline constexpr int usual_tile = simd::registers == 32 ? 8 : 6;
-inline constexpr int widest_tile = simd::registers == 32 ? 10 : 6;
-inline constexpr int widest_tall_tile = usual_tile / 2;
+/// whose few sums would each wait for its last multiply-add. SSE2 gains little from wide ones.
+inline constexpr int usual_tile = simd::registers == 32 ? 8 : simd::lanes == 8 ? 12 : 6;
+inline constexpr int widest_tile = simd::registers == 32 ? 10 : simd::lanes == 8 ? 14 : 6;
+inline constexpr int widest_pair_tile = simd::registers == 32 ? 10 : 6;
+inline constexpr int widest_tall_tile = simd::registers == 32 ? 4 : 3;
 
 constexpr bool takes_tall_tiles(Index cols) { return cols <= widest_tall_tile * simd::lanes; }
 
@@ -120,9 +121,32 @@ TROUPE_INLINE void add_term(simd::Floats (&sum)[Rows][Vectors], const float* con
   }
 }
 
+/// Adds all of a block's terms, for the rows from `first`.
+template <bool pairs, int Rows, int Vectors>
+TROUPE_INLINE void add_terms(simd::Floats (&sum)[Rows][Vectors], const float* const (&a)[Rows],
+                             const Block& block, Index first) {
+  if constexpr (Rows > 2) {
+    // Stepping, not counting, leaves a register for each row of a.
+    const Index end = block.terms * block.a.col_step;
+    const float* b = block.b.data;
+    for (Index at = 0; at != end; at += block.a.col_step, b += block.b.row_step) {
+      add_term<pairs>(sum, a, at, b);
+    }
+  } else {
+    const TermMask* masks = block.masks + first;
+    for (Index k = 0; k < block.terms; k += mask_terms, masks += block.mask_stride) {
+      for (TermMask left = masks[0] | masks[Rows - 1]; left != 0; left &= left - 1) {
+        const Index term = k + std::countr_zero(left);
+        add_term<pairs>(sum, a, term * block.a.col_step,
+                        simd::opaque(block.b.data + term * block.b.row_step));
+      }
+    }
+  }
+}
+
 /// Every sum runs in the order of its terms, and a skipped term would have added zero. So neither
 /// the tile's shape nor skipping changes a bit of the result.
-template <int Rows, int Vectors, class Finish, bool pairs>
+template <int Rows, int Vectors, class Finish>
 void multiply_block(const Block& given, const void* finisher) {
   using simd::Floats, simd::lanes, simd::unrolled;
   const Block block = given;  // A copy, which the stores cannot alias.
@@ -144,22 +168,10 @@ void multiply_block(const Block& given, const void* finisher) {
       });
     }
 
-    if constexpr (Rows > 2) {
-      // Stepping, not counting, leaves a register for each row of a.
-      const Index end = block.terms * block.a.col_step;
-      const float* b = block.b.data;
-      for (Index at = 0; at != end; at += block.a.col_step, b += block.b.row_step) {
-        add_term<pairs>(sum, a, at, b);
-      }
+    if (simd::may_have_pairs && block.pairs) {
+      add_terms<simd::may_have_pairs>(sum, a, block, first);
     } else {
-      const TermMask* masks = block.masks + first;
-      for (Index k = 0; k < block.terms; k += mask_terms, masks += block.mask_stride) {
-        for (TermMask left = masks[0] | masks[Rows - 1]; left != 0; left &= left - 1) {
-          const Index term = k + std::countr_zero(left);
-          add_term<pairs>(sum, a, term * block.a.col_step,
-                          simd::opaque(block.b.data + term * block.b.row_step));
-        }
-      }
+      add_terms<false>(sum, a, block, first);
     }
 
     // Read only now, so that an optimizer's constants hold no registers during the sum.
@@ -180,19 +192,36 @@ void multiply_block(const Block& given, const void* finisher) {
   }
 }
 
+/// Two rows of more vectors than there are registers for take several tiles, side by side.
+template <int Vectors, class Finish>
+void multiply_pairs_of_rows(const Block& block, const void* finisher) {
+  constexpr int front = Vectors / divide_up(Vectors, widest_pair_tile);
+  if constexpr (front == Vectors) {
+    multiply_block<2, Vectors, Finish>(block, finisher);
+  } else {
+    constexpr Index cols = front * simd::lanes;
+    Block part = block;
+    part.cols = cols;
+    multiply_block<2, front, Finish>(part, finisher);
+    part.cols = block.cols - cols, part.b.data += cols, part.c += cols;
+    if (part.start) part.start += cols;
+    multiply_pairs_of_rows<Vectors - front, Finish>(part, finisher);
+  }
+}
+
 using BlockKernel = void (*)(const Block&, const void* finish);
 
 /// Tall tiles have up to `widest_tall_tile` vectors, and the others from that to `widest_tile`.
-template <class Finish, bool pairs = false>
+template <class Finish>
 BlockKernel block_kernel(Tile tile, Index vectors) {
   constexpr int half = widest_tall_tile;
   static constexpr auto tall = []<int... I>(std::integer_sequence<int, I...>) {
-    return std::array{multiply_block<tall_rows(I + 1), I + 1, Finish, pairs>...};
+    return std::array{multiply_block<tall_rows(I + 1), I + 1, Finish>...};
   }
   (std::make_integer_sequence<int, half>{});
   static constexpr auto wide = []<int... I>(std::integer_sequence<int, I...>) {
-    return std::array{std::array{multiply_block<1, half + I, Finish, pairs>,
-                                 multiply_block<2, half + I, Finish, pairs>}...};
+    return std::array{std::array{multiply_block<1, half + I, Finish>,
+                                 multiply_pairs_of_rows<half + I, Finish>}...};
   }
   (std::make_integer_sequence<int, widest_tile - half + 1>{});
   return tile == Tile::tall ? tall[vectors - 1] : wide[vectors - half][tile == Tile::pair ? 1 : 0];

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstring>
 
-#include "troupe/cpu/product/tile.hpp"
+#include "troupe/cpu/product/rounding.hpp"
 
 namespace troupe::cpu {
 
@@ -54,13 +54,17 @@ inline void mask_along_columns(Factor a, Index rows, Index terms, TermMask* mask
 
 /// How many terms single rows would sum, and how many pairs of rows would.
 struct TermCount {
+  Form form;
   Index singles = 0;
   Index pairs = 0;
   /// Zeros included.
   Index all = 0;
 
-  /// In multiply-adds for each vector of b. A single row's take about a third longer.
-  Index cost(Tile tile) const { return tile == Tile::single ? singles * 4 / 3 : 2 * pairs; }
+  /// In multiply-adds for each vector of b. A single row's take longer, above all in pairs of
+  /// bfloat16, where each waits for the last.
+  Index cost(Tile tile) const {
+    return tile == Tile::single ? singles * (form == Form::pairs ? 5 : 4) / 3 : 2 * pairs;
+  }
   Tile cheaper() const { return cost(Tile::single) < cost(Tile::pair) ? Tile::single : Tile::pair; }
 };
 
@@ -71,10 +75,10 @@ class Zeros {
   explicit Zeros(TermMask* masks) : masks_(masks) {}
 
   /// Works out the masks, and returns the tile that suits them.
-  Tile find(Factor a, Index rows, Index terms) {
+  Tile find(Factor a, Index rows, Index terms, Form form) {
     rows_ = rows;
     (a.col_step == 1 ? mask_along_rows : mask_along_columns)(a, rows, terms, masks_, stride());
-    TermCount sample;
+    TermCount sample{form};
     for (Index k = 0; k < terms; k += mask_terms) {
       TermMask* column = masks(0, k);
       column[rows] = 0;  // The partner of an odd last row.
@@ -115,17 +119,20 @@ inline bool mostly_zeros(Factor a, Index rows, Index terms) {
 }
 
 /// Estimates from a few terms the cost of a factor whose columns are contiguous.
-inline Index sampled_cost(Factor a, Index rows, Index terms) {
+inline Index sampled_cost(Factor a, Index rows, Index terms, Form form) {
   const Index step = divide_up(terms, 6);
-  TermCount count;
+  TermCount count{form};
   for (Index k = 0; k < terms; k += step) {
     simd::for_each_vector(rows, [&](Index row, Index size) TROUPE_INLINE_LAMBDA {
-      const unsigned bits = simd::nonzero(simd::load(a.from(row, k).data, size));
+      const auto found = [&](Index term) TROUPE_INLINE_LAMBDA {
+        return simd::nonzero(simd::load(a.from(row, term).data, size));
+      };
+      const unsigned bits = found(k) | (form == Form::pairs && k + 1 < terms ? found(k + 1) : 0);
       count.singles += std::popcount(bits);
       count.pairs += std::popcount((bits | bits >> 1) & 0x5555U);
     });
   }
-  return count.cost(count.cheaper()) * terms / divide_up(terms, step);
+  return count.cost(count.cheaper()) * values_for(terms, form) / divide_up(terms, step);
 }
 
 }  // namespace troupe::cpu
