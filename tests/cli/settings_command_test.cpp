@@ -155,6 +155,23 @@ TEST_CASE_METHOD(Rents, "Any setting is an axis, under any metric") {
          "--metric: auc does not apply to regression");
 }
 
+TEST_CASE_METHOD(Rents, "The precision is a flag, a key and an axis, and a model keeps it") {
+  const std::string job = " rents.csv --target rent --hidden 4 --epochs 2 ";
+  succeed("train" + job + "--out usual");
+  CHECK(json("inspect usual")["settings"]["precision"] == "float32");
+
+  write("config", R"({"precision": "bfloat16"})");
+  succeed("train" + job + "--config config --out configured");
+  succeed("train" + job + "--precision bfloat16 --out flagged");
+  CHECK(read("configured") == read("flagged"));
+  CHECK(json("inspect flagged")["settings"]["precision"] == "bfloat16");
+  refuse("train" + job + "--precision half", "none of float32, bfloat16");
+
+  const auto found = json("compare" + job + "--seeds 1 --precision float32,bfloat16");
+  REQUIRE(found["runs"].size() == 2);
+  CHECK(found["runs"].back()["precision"] == "bfloat16");
+}
+
 TEST_CASE_METHOD(Rents, "A checkpoint belongs to its settings") {
   const std::string command =
       "train rents.csv --target rent --epochs 2 --checkpoint run --out model ";

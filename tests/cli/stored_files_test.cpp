@@ -65,6 +65,7 @@ TEST_CASE_METHOD(StoredFiles, "A stored run goes on with its own settings, not t
       "train rows.npy --labels labels.npy --method moe --members 2 --hidden 4 --epochs 12 "
       "--batch 4 --validation 0.25 --checkpoint experts-run.safetensors --out model";
   refuse(command + " --balance 0.1", "balance was 0 and is now 0.1");
+  refuse(command + " --precision bfloat16", "precision was float32 and is now bfloat16");
   CHECK_THAT(succeed(command).err,
              says("after step 16\n") && says("checkpoint holds: ") && says("balance 0"));
   check_predictions("model rows.npy", "experts.csv");

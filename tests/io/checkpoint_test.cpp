@@ -200,6 +200,8 @@ TEST_CASE("A checkpoint of other data or options is refused, and left as it is")
       {[](Recipe& r) { r.options.clip = 0.1F; }, "clip was not set and is now 0.1"},
       {[](Recipe& r) { r.options.schedule = Plateau{}; }, "schedule was plateau:1:"},
       {[](Recipe& r) { r.options.best = Best::last; }, "best was accuracy and is now last"},
+      {[](Recipe& r) { r.options.precision = Precision::bfloat16; },
+       "precision was float32 and is now bfloat16"},
       {[](Recipe& r) { r.members = 2; }, "members was 3 and is now 2"},
       {[](Recipe& r) { r.hidden[1] = 6; }, "30x5, affine relu=0 5x3 and is now"},
       {[](Recipe& r) { r.combiner = Average{}; }, "and is now mean, softmax"},

@@ -174,6 +174,10 @@ TEST_CASE("Ranks refuse what would not give one process's model") {
   CHECK_THAT(
       errors_with([](int rank, FitOptions& options, Dataset&) { options.epochs += rank; })[0],
       says("the ranks differ in their options"));
+  const auto other_precision = [](int rank, FitOptions& options, Dataset&) {
+    if (rank == 1) options.precision = Precision::bfloat16;
+  };
+  CHECK_THAT(errors_with(other_precision)[0], says("differ in their options") && says("bfloat16"));
   CHECK_THAT(errors_with([](int, FitOptions& options, Dataset&) { options.clip = 1; })[0],
              says("clip needs the whole gradient"));
   CHECK_THAT(errors_with([](int, FitOptions&, Dataset&) {}, 2)[0], says("3 ranks for 2 members"));

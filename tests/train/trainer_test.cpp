@@ -202,3 +202,17 @@ TEST_CASE("A network larger than memory is refused with its size") {
   CHECK_THROWS_WITH(fit(Bagged{Dense{huge}, SingleOut{.group = 1 << 30}}, data, Sgd{}),
                     says("the width of a layer is"));
 }
+
+TEST_CASE("A device is told the precision, and one that cannot be has float32 alone") {
+  struct Rounding {
+    Precision told = Precision::float32;
+    void set_precision(Precision precision) { told = precision; }
+  } rounding;
+  set_precision(rounding, Precision::bfloat16);
+  CHECK(rounding.told == Precision::bfloat16);
+
+  struct Plain {
+  } plain;
+  CHECK_NOTHROW(set_precision(plain, Precision::float32));
+  CHECK_THROWS_WITH(set_precision(plain, Precision::bfloat16), says("has no set_precision"));
+}

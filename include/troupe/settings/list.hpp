@@ -110,5 +110,7 @@
   X(Best, best, run, any, BestOf{{r}},                                                              \
     "What chooses the epoch that is kept")                                                          \
   X(double, refit, learning, from_zero, at(r.refit),                                                \
-    "Trains again on all rows, for this many times the best epoch; 0 does not")
+    "Trains again on all rows, for this many times the best epoch; 0 does not")                     \
+  X(Precision, precision, run, any, at(r.options.precision),                                        \
+    "Of the factors of products and convolutions, in training")
 // clang-format on

@@ -38,6 +38,7 @@ template <> inline constexpr const char* choices<Bagging> = "none,dropout,probab
 template <> inline constexpr const char* choices<OptimizerName> = "sgd,adam";
 template <> inline constexpr const char* choices<Initialization> = "fan_in,xavier";
 template <> inline constexpr const char* choices<Best> = "accuracy,loss,last";
+template <> inline constexpr const char* choices<Precision> = "float32,bfloat16";
 // clang-format on
 
 /// Of a number, or of each in a list.

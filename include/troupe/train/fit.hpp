@@ -51,6 +51,8 @@ struct FitOptions {
   /// Spreads the members over processes: `mpi_ranks()` from troupe/mpi.hpp. All of them call `fit`
   /// alike. Rank 0 keeps the checkpoint and gets the model; the others get their own members' mean.
   Ranks ranks{};
+  /// Of the factors of products and convolutions in training. Validation is in float32.
+  Precision precision = Precision::float32;
 
   Best chooses_by() const { return best.value_or(loss ? Best::loss : Best::accuracy); }
 };
@@ -131,7 +133,8 @@ Fitted run_epochs(const Network<Device>& network, const Dataset& data,
                            .label_smoothing = options.label_smoothing,
                            .loss = options.loss,
                            .ranks = options.ranks,
-                           .resumed_defaults = defaults_in(options.checkpoint, options.ranks)},
+                           .resumed_defaults = defaults_in(options.checkpoint, options.ranks),
+                           .precision = options.precision},
                           std::move(device));
   const MemberShare& share = trainer.share();
 

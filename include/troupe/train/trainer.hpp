@@ -40,11 +40,13 @@ class Trainer {
         share_(options_.ranks, network.members),
         targets_(data_, loss_for(data_.task(), options_.loss)),
         built_(measure_and_build(network)) {
+    troupe::set_precision(device_, options_.precision);
     device_.load(data_.inputs().view(), data_.inputs().scale(), targets_.view());
     share_.expect_alike(
         data_, std::same_as<Device, Cpu>, options_.clip.has_value(),
         message(parameter_count(), " parameters, epochs ", options_.epochs, ", batch ",
-                options_.batch, ", rate ", rate(), " and seed ", options_.seed));
+                options_.batch, ", rate ", rate(), " and seed ", options_.seed,
+                options_.precision == Precision::bfloat16 ? ", in bfloat16" : ""));
   }
 
   /// Starts an epoch that uses every row once, in a new random order.

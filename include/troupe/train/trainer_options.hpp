@@ -28,6 +28,8 @@ struct TrainerOptions {
   Ranks ranks{};
   /// From a checkpoint, for settings that are left unset.
   Facts resumed_defaults{};
+  /// Of the factors of products and convolutions.
+  Precision precision = Precision::float32;
 };
 
 /// The same options, if they are valid, with a batch no larger than the data.
@@ -39,6 +41,16 @@ inline TrainerOptions checked(TrainerOptions options, const Dataset& data) {
   expect_below_one("Trainer", "label_smoothing", options.label_smoothing);
   options.batch = std::min(options.batch, data.size());
   return options;
+}
+
+/// A device without `set_precision` has float32 alone.
+template <class Device>
+void set_precision(Device& device, Precision precision) {
+  if constexpr (requires { device.set_precision(precision); }) {
+    device.set_precision(precision);
+  } else if (precision != Precision::float32) {
+    fail("Trainer", "precision is bfloat16; expected float32, as the device has no set_precision");
+  }
 }
 
 }  // namespace troupe
