@@ -20,14 +20,17 @@ int main() try {
   const Dataset data =
       classification(images(Pixels{bytes}, shape), Eigen::VectorXi::LinSpaced(steps * batch, 0, 9));
   for (const double width : {1.0, 0.25}) {
-    Trainer<Cuda> trainer(cnn(width, ProbablyOut{.group = 2}), data, Adam{},
-                          {.epochs = 200, .batch = batch});
-    const std::string name = message("width ", width, ", group 2, batch ", batch);
-    benchmarks::report("cnn", name, "troupe", steps, [&] {
-      trainer.start_epoch();
-      while (trainer.steps_left() > 0) trainer.step();
-      trainer.finish_epoch();
-    });
+    for (const Precision precision : {Precision::float32, Precision::bfloat16}) {
+      Trainer<Cuda> trainer(cnn(width, ProbablyOut{.group = 2}), data, Adam{},
+                            {.epochs = 200, .batch = batch, .precision = precision});
+      const std::string name = message("width ", width, ", group 2, batch ", batch,
+                                       precision == Precision::bfloat16 ? ", bfloat16" : "");
+      benchmarks::report("cnn", name, "troupe", steps, [&] {
+        trainer.start_epoch();
+        while (trainer.steps_left() > 0) trainer.step();
+        trainer.finish_epoch();
+      });
+    }
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -1,7 +1,8 @@
 """Times the convolutional network's step in PyTorch, as benchmarks/cuda/cnn_benchmark.cpp does.
 
-Prints a line of JSON for each width and memory layout. Steps are compiled and replayed from a CUDA
-graph, in float32 without TF32, with the algorithms that cuDNN measures to be fastest.
+Prints a line of JSON for each width, precision and memory layout. Steps are compiled and replayed
+from a CUDA graph, with the algorithms that cuDNN measures to be fastest. They are in float32
+without TF32, or under autocast in bfloat16.
 """
 
 import json
@@ -16,6 +17,8 @@ from gpu_steps import Training, Workload
 
 BATCH, GROUP, CLASSES, ROWS = 128, 2, 10, 5120
 WIDTHS = (1, 0.25)
+# Whether in bfloat16, and with channels last. Tensor cores want them last.
+WAYS = [(False, True), (False, False), (True, True)]
 # The channels, size and padding of each convolution, and whether a pool follows.
 LAYERS = [
     (64, 3, 1, False),
@@ -47,7 +50,12 @@ def logits(channels_last: bool, parameters: list[Tensor], x: Tensor) -> Tensor:
     return torch.addmm(parameters[-1], x.mean((2, 3)), parameters[-2])
 
 
-def workload(width: float, channels_last: bool) -> Workload:
+def autocast_logits(channels_last: bool, parameters: list[Tensor], x: Tensor) -> Tensor:
+    with torch.autocast("cuda", torch.bfloat16, cache_enabled=False):  # A graph allows no cache.
+        return logits(channels_last, parameters, x).float()
+
+
+def workload(width: float, bfloat16: bool, channels_last: bool) -> Workload:
     shapes: list[tuple[int, ...]] = []
     inputs = 3
     for channels, size, _, _ in LAYERS:
@@ -57,11 +65,11 @@ def workload(width: float, channels_last: bool) -> Workload:
         inputs = outputs
     return Workload(
         "cnn",
-        f"width {width}, group {GROUP}, batch {BATCH}",
+        f"width {width}, group {GROUP}, batch {BATCH}" + (", bfloat16" if bfloat16 else ""),
         batch=BATCH,
         adam=True,
         shapes=[*shapes, (inputs, CLASSES), (CLASSES,)],
-        logits=partial(logits, channels_last),
+        logits=partial(autocast_logits if bfloat16 else logits, channels_last),
     )
 
 
@@ -74,10 +82,12 @@ def main() -> None:
     torch._inductor.config.layout_optimization = False
     labels = torch.randint(CLASSES, (ROWS,), device="cuda")
     for width in WIDTHS:
-        for way, image in {"channels last": (32, 32, 3), "channels first": (3, 32, 32)}.items():
+        for bfloat16, channels_last in WAYS:
+            way = "channels last" if channels_last else "channels first"
+            image = (32, 32, 3) if channels_last else (3, 32, 32)
             torch.compiler.reset()
             pixels = torch.randint(256, (ROWS, *image), device="cuda", dtype=torch.uint8)
-            case = workload(width, way == "channels last")
+            case = workload(width, bfloat16, channels_last)
             training = Training(case, pixels, labels)
             time = training.microseconds(training.with_fused_optimizer(compiled=True))
             line = {"workload": case.name, "case": case.case, "who": "pytorch", "way": way}

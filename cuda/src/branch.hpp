@@ -12,7 +12,7 @@ class Branch {
 
   /// Runs `aside(stream, blas)` and `meanwhile()`, which uses `trunk`, side by side.
   template <class Aside, class Meanwhile>
-  void beside(cudaStream_t trunk, const Aside& aside, const Meanwhile& meanwhile) const {
+  void beside(cudaStream_t trunk, const Aside& aside, const Meanwhile& meanwhile) {
     follow(stream_.get(), trunk, event_.get());
     aside(stream_.get(), blas_);
     meanwhile();

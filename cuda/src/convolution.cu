@@ -17,11 +17,11 @@ using cuda::Turned;
 using cuda::Winograd;
 
 /// With few channels or pixels, the transforms cost more than they save. They magnify rounding,
-/// so the products between them do without TF32.
-bool suits_winograd(const Window& window) {
+/// so the products between them do without TF32 or bfloat16.
+bool suits_winograd(const Window& window, Precision precision) {
   const ImageShape output = window.output(1);
-  return window.size == 3 && window.stride == 1 && window.input.channels >= 8 &&
-         std::min(output.height, output.width) >= 3;
+  return precision == Precision::float32 && window.size == 3 && window.stride == 1 &&
+         window.input.channels >= 8 && std::min(output.height, output.width) >= 3;
 }
 
 /// Matrices without gaps.
@@ -42,13 +42,15 @@ void place(cuda::Scratch& scratch, std::initializer_list<View*> views) {
 struct Layout {
   Tiles tiles;
   Index samples;
+  Precision precision;
   Planes weights, inputs, nodes;
   /// The weights' gradient sums over all tiles, into matrices too small to fill a GPU. So each
   /// plane is multiplied as this many slabs of rows, whose products are then added.
   Index slabs = 1;
 
-  Layout(const Convolution& conv, Index group, ConstView y, Index bytes) : samples(y.rows) {
-    const bool winograd = suits_winograd(conv.window);
+  Layout(const Convolution& conv, Index group, ConstView y, Index bytes, Precision chosen)
+      : samples(y.rows), precision(chosen) {
+    const bool winograd = suits_winograd(conv.window, precision);
     const Index side = winograd ? Winograd::side : 1;
     const int planes = winograd ? Winograd::points * Winograd::points : 1;
     const Index depth = winograd ? conv.window.input.channels : conv.window.values();
@@ -90,6 +92,10 @@ struct Layout {
     }
   }
 
+  cuda::Product product(Turned turned, ConstView a, ConstView b, View out) const {
+    return {.turned = turned, .a = a, .b = b, .out = out, .precision = precision};
+  }
+
   View in_slabs(const Planes& planes) const {
     const View all = planes.all;
     return packed(all.members * slabs, all.rows / slabs, all.cols, all.data);
@@ -112,14 +118,16 @@ View flattened(View matrices, Index members, Index rows) {
 void Cuda::multiply_windows(const Convolution& conv, Index group, ConstView x, View y,
                             const NodeKernel& mix) {
   if (y.size() == 0) return;
-  Layout work(conv, group, y, parts().options.unfold_bytes);
+  Layout work(conv, group, y, parts().options.unfold_bytes, parts().precision);
+  const cuda::Format format = parts().blas.format_for(work.precision);
   place(parts().scratch, {&work.weights.all, &work.inputs.all, &work.nodes.all});
   cudaStream_t on = stream();
   cuda::unfold_weights(work.tiles.winograd, conv.weights, work.weights, on);
   work.for_each_piece([&](const Tiles& tiles) {
-    cuda::unfold(conv.window, tiles, x, work.inputs, on);
-    parts().blas.multiply({Turned::neither, work.inputs.all, work.weights.all, work.nodes.all},
-                          tiles.winograd);
+    cuda::unfold(conv.window, tiles, x, format, work.inputs, on);
+    parts().blas.multiply(
+        work.product(Turned::neither, work.inputs.all, work.weights.all, work.nodes.all),
+        {.delicate = tiles.winograd, .a_ready = true});
     mix({tiles, work.nodes, conv.bias, conv.relu, conv.active}, on);
   });
 }
@@ -127,7 +135,8 @@ void Cuda::multiply_windows(const Convolution& conv, Index group, ConstView x, V
 void Cuda::multiply_windows_back(const Convolution& conv, Index group, ConstView x, ConstView dy,
                                  View weight_gradient, View bias_gradient, View dx,
                                  const NodeKernel& spread) {
-  Layout work(conv, group, dy, parts().options.unfold_bytes);
+  Layout work(conv, group, dy, parts().options.unfold_bytes, parts().precision);
+  const cuda::Format format = parts().blas.format_for(work.precision);
   const bool winograd = work.tiles.winograd;
   const Index matrices = work.weights.all.members;
   Planes sums = work.weights;
@@ -140,10 +149,11 @@ void Cuda::multiply_windows_back(const Convolution& conv, Index group, ConstView
   if (dx) cuda::unfold_weights(winograd, conv.weights, work.weights, on);
   work.for_each_piece([&](const Tiles& tiles) {
     const bool adds = tiles.first_sample > 0;
-    const auto to_weights = [&](cudaStream_t aside, const cuda::Blas& blas) {
-      cuda::unfold(conv.window, tiles, x, work.inputs, aside);
-      blas.multiply({Turned::a, work.in_slabs(work.inputs), work.in_slabs(work.nodes), products},
-                    winograd);
+    const auto to_weights = [&](cudaStream_t aside, cuda::Blas& blas) {
+      cuda::unfold(conv.window, tiles, x, format, work.inputs, aside);
+      blas.multiply(
+          work.product(Turned::a, work.in_slabs(work.inputs), work.in_slabs(work.nodes), products),
+          {.delicate = winograd, .a_ready = true});
       cuda::sum_rows(flattened(products, matrices, work.slabs), flattened(sums.all, matrices, 1),
                      adds, aside);
       if (tiles.first_sample + tiles.samples < dy.rows) return;
@@ -151,8 +161,9 @@ void Cuda::multiply_windows_back(const Convolution& conv, Index group, ConstView
     };
     const auto to_input_and_bias = [&] {
       if (dx) {
-        parts().blas.multiply({Turned::b, work.nodes.all, work.weights.all, input_gradient.all},
-                              winograd);
+        parts().blas.multiply(
+            work.product(Turned::b, work.nodes.all, work.weights.all, input_gradient.all),
+            {.delicate = winograd, .a_ready = false});
         cuda::fold_back(conv.window, tiles, input_gradient, dx, on);
       }
       cuda::sum_rows(work.nodes.plane(winograd ? Winograd::sum_plane : 0), bias_sums, false, on);

@@ -138,6 +138,8 @@ void Cuda::load(SampleView inputs, float scale, const Targets& targets) {
   own.data.all_weights = own.resident(targets.weights, own.weights);
 }
 
+void Cuda::set_precision(Precision precision) { parts_->precision = precision; }
+
 void Cuda::start_epoch(std::span<const int> order) {
   Parts& own = parts();
   own.replay.start_epoch();

@@ -21,7 +21,8 @@ Index row_values(ConstView view) { return view.members * view.cols; }
 }  // namespace
 
 void Cuda::Parts::multiply(const Product& given) {
-  const Product product = given.stacked();
+  Product product = given.stacked();
+  product.precision = precision;
   const cuda::Accesses accesses{product.a, Access::whole(product.b), Access::whole(product.bias),
                                 product.out};
   const View out = product.out;

@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 
 #include <string>
+#include <type_traits>
 
 #include "troupe/core/error.hpp"
 #include "troupe/cuda/cublas.hpp"
@@ -18,6 +19,10 @@ void* open_library() {
        "); install cuBLAS, or add its folder to LD_LIBRARY_PATH");
 }
 
+// This compiles only if the toolkit declares the function with the type that troupe calls it by.
+using Mixed = decltype(Cublas::multiply_mixed);
+static_assert(std::is_pointer_v<decltype(static_cast<Mixed>(cublasGemmStridedBatchedEx))>);
+
 Cublas load() {
   void* library = open_library();
   const auto find = [&]<class Function>(Function*& function, const char* name) {
@@ -31,6 +36,7 @@ Cublas load() {
   find(functions.set_workspace, "cublasSetWorkspace_v2");
   find(functions.set_math_mode, "cublasSetMathMode");
   find(functions.multiply, "cublasSgemmStridedBatched");
+  find(functions.multiply_mixed, "cublasGemmStridedBatchedEx");
   find(functions.status_string, "cublasGetStatusString");
   return functions;
 }

@@ -2,11 +2,19 @@
 
 #include "troupe/operations.hpp"
 
-#include "troupe/cuda/device.hpp"
+#include <utility>
+
+#include "parts.hpp"
 
 namespace troupe {
 
 void Cuda::apply(const Operation& operation, Tensors tensors, Operation::Views inputs, View y) {
+  // Prediction is in float32, also on a device that trains.
+  const struct Restore {
+    Precision& precision;
+    Precision before = std::exchange(precision, Precision::float32);
+    ~Restore() { precision = before; }
+  } restore{parts_->precision};
   const auto run = [&](const auto& known) {
     Operation::apply_as(known, *this, tensors, inputs, y);
   };

@@ -42,10 +42,11 @@ struct Cuda::Parts {
   template <class T>
   BasicView<const T> resident(BasicView<const T> values, Memory& memory);
 
-  /// Chooses the kernel for a product, and runs it.
+  /// Chooses the kernel for a product, and runs it in the device's precision.
   void multiply(const cuda::Product& given);
 
   CudaOptions options;
+  Precision precision = Precision::float32;
   cuda::Owned<cudaStream_t> stream;
   int gpu = cuda::current_gpu();
   cuda::Blas blas{stream.get(), options.tf32};

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "troupe/core/error.hpp"
+#include "troupe/core/step.hpp"
 #include "troupe/core/view.hpp"
 
 namespace troupe::cuda {
@@ -50,6 +51,8 @@ struct Product {
   View out{};
   ConstView bias{};
   bool relu = false;
+  /// Of `a` and `b`.
+  Precision precision = Precision::float32;
 
   Index terms() const { return turned == Turned::a ? a.rows : a.cols; }
 
@@ -61,7 +64,8 @@ struct Product {
   Product stacked() const {
     const bool wide = turned != Turned::b && a.members == 1 && b.members == out.members &&
                       b.side_by_side() && out.side_by_side() && (!bias || bias.side_by_side());
-    return wide ? Product{turned, a, b.joined(), out.joined(), bias.joined(), relu} : *this;
+    return wide ? Product{turned, a, b.joined(), out.joined(), bias.joined(), relu, precision}
+                : *this;
   }
 };
 

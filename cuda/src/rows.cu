@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "interpreter.cuh"
+#include "rounding.cuh"
 #include "rows.hpp"
 #include "troupe/core/formula/slope.hpp"
 #include "troupe/core/formulas.hpp"
@@ -64,7 +65,8 @@ struct Shares {
 /// The sum of a[t] * b[t * stride] over the packs of terms at `first`, `first + step` and so on.
 /// Loads that wait together cost as much as one, so it starts those of several packs at once.
 template <int together, int pack>
-__device__ float dot(const float* a, const float* b, int stride, int first, int step, int terms) {
+__device__ float dot(const float* a, const float* b, int stride, int first, int step, int terms,
+                     bool bfloat16) {
   float sum = 0;
 #pragma unroll 1
   for (; first < terms; first += together * step) {
@@ -75,6 +77,10 @@ __device__ float dot(const float* a, const float* b, int stride, int first, int 
       const int t = first + i * step;
       x[i] = Pack<pack>::of([&](int j) { return t + j < terms ? (a + t)[j] : 0.0F; });
       w[i] = t < terms ? Pack<pack>::load(b + Index{t} * stride) : Pack<pack>{};
+    }
+    if (bfloat16) {
+#pragma unroll
+      for (int i = 0; i < together; ++i) x[i] = rounded(x[i]), w[i] = rounded(w[i]);
     }
 #pragma unroll
     for (int i = 0; i < together; ++i) {
@@ -103,9 +109,9 @@ __device__ void run(const MultiplyRow& task, int r) {
     const float* b = task.b.row(m, task.turned ? c : 0) + (task.turned ? 0 : c);
     const int stride = task.turned ? 1 : task.b.stride;
     const float bias = task.bias.data != nullptr ? task.bias.row(m, 0)[c] : 0;
-    float sum = task.fours           ? dot<3, 4>(a, b, 1, 4 * part, 4 * lanes, terms)
-                : terms <= 4 * lanes ? dot<4, 1>(a, b, stride, part, lanes, terms)
-                                     : dot<14, 1>(a, b, stride, part, lanes, terms);
+    float sum = task.fours           ? dot<3, 4>(a, b, 1, 4 * part, 4 * lanes, terms, task.bfloat16)
+                : terms <= 4 * lanes ? dot<4, 1>(a, b, stride, part, lanes, terms, task.bfloat16)
+                                     : dot<14, 1>(a, b, stride, part, lanes, terms, task.bfloat16);
     sum = sum_of_lanes(sum, lanes) + bias;
     if (i < outputs && part == 0) task.out.row(m, r)[c] = task.relu ? Rectify{}(sum) : sum;
   }
@@ -321,6 +327,7 @@ MultiplyRow::MultiplyRow(const Product& product)
       bias(product.bias),
       out(product.out),
       relu(product.relu),
+      bfloat16(product.precision == Precision::bfloat16),
       turned(product.turned == Turned::b),
       fours(turned && aligned(product.b)) {
   // Threads that have no output of their own help with the terms of another.

@@ -24,6 +24,7 @@ struct MultiplyRow {
   Compact<const float> a, b, bias;
   Compact<float> out;
   bool relu;
+  bool bfloat16;
   bool turned;
   /// Whether the terms of `b` can be loaded in fours.
   bool fours;

@@ -2,6 +2,7 @@
 #include <bit>
 #include <cfloat>
 
+#include "rounding.cuh"
 #include "tiles.hpp"
 #include "troupe/core/formulas.hpp"
 #include "troupe/cuda/elementwise.cuh"
@@ -32,6 +33,7 @@ struct Tiling {
   Compact<const float> a, b, bias;
   Compact<float> out;
   bool relu;
+  bool bfloat16;
   bool aligned_factors;
   bool aligned_out;
   int terms;
@@ -110,6 +112,11 @@ class Strip {
     }
   }
 
+  __device__ void to_bfloat16() {
+#pragma unroll
+    for (int i = 0; i < loads; ++i) held_[i] = rounded(held_[i]);
+  }
+
   __device__ void put(float* shared) const {
 #pragma unroll
     for (int i = 0; i < loads; ++i) {
@@ -182,6 +189,7 @@ __device__ void sum_terms(const Tiling& tiling, Place place, Four* shared) {
   fetch(place.warp * round_terms);
 #pragma unroll 1
   for (int term = place.warp * round_terms; term < terms; term += step) {
+    if (tiling.bfloat16) a.to_bfloat16(), b.to_bfloat16();
     a.put(shared_a);
     b.put(shared_b);
     __syncwarp();
@@ -276,7 +284,7 @@ __global__ void __launch_bounds__(threads, 1) multiply_tiles(const __grid_consta
 
 /// With enough warps, if there can be, that none has more than `rounds`.
 Tiling tile(const Product& product, Index rounds) {
-  const auto& [turned, a, b, out, bias, relu] = product;
+  const auto& [turned, a, b, out, bias, relu, precision] = product;
   const Index terms = product.terms();
   const bool whole = aligned(a) && aligned(b);
   // A misaligned round takes about twice as long.
@@ -288,6 +296,7 @@ Tiling tile(const Product& product, Index rounds) {
           .bias = bias,
           .out = out,
           .relu = relu,
+          .bfloat16 = precision == Precision::bfloat16,
           .aligned_factors = whole,
           .aligned_out = aligned(out),
           .terms = narrow(terms),

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "rounding.cuh"
 #include "slide.cuh"
 #include "troupe/cuda/transforms.cuh"
 #include "unfolding.hpp"
@@ -16,6 +17,7 @@ struct UnfoldPatches {
   Slide slide;
   Tiles tiles;
   ConstView x;
+  Format format;
   Planes out;
 
   template <class Values>
@@ -34,7 +36,7 @@ struct UnfoldPatches {
       }
 #pragma unroll
       for (int i = 0; i < at_once; ++i) {
-        if (step + i < pixels) values[i].store(out.at(m, 0, first + step + i, c));
+        if (step + i < pixels) store_as(format, values[i], out.all, m, first + step + i, c);
       }
     }
   }
@@ -193,15 +195,15 @@ __global__ void __launch_bounds__(sum_threads)
 
 }  // namespace
 
-void unfold(const Window& window, const Tiles& tiles, ConstView x, Planes out,
+void unfold(const Window& window, const Tiles& tiles, ConstView x, Format format, Planes out,
             cudaStream_t stream) {
   const Slide slide(window);
   if (tiles.winograd) {
     return for_each_cell(UnfoldTiles{slide, tiles, x, out}, out.plane(0), stream);
   }
   const View lines = out.plane(0).top(divide_up(out.all.rows, tiles.across));
-  for_each_cell(UnfoldPatches{slide, tiles, x, out}, lines, aligned(x) && slide.channels % 4 == 0,
-                stream);
+  for_each_cell(UnfoldPatches{slide, tiles, x, format, out}, lines,
+                aligned(x) && slide.channels % 4 == 0, stream);
 }
 
 void fold_back(const Window& window, const Tiles& tiles, Planes gradient, View dx,

@@ -4,12 +4,15 @@
 
 #include <cuda_runtime.h>
 
+#include "rounding.hpp"
 #include "troupe/core/window.hpp"
 #include "troupe/cuda/convolution.hpp"
 
 namespace troupe::cuda {
 
-void unfold(const Window& window, const Tiles& tiles, ConstView x, Planes out, cudaStream_t stream);
+/// Winograd's tiles are always in float32.
+void unfold(const Window& window, const Tiles& tiles, ConstView x, Format format, Planes out,
+            cudaStream_t stream);
 
 /// Writes the rows of `dx` that `tiles` cover.
 void fold_back(const Window& window, const Tiles& tiles, Planes gradient, View dx,

@@ -70,8 +70,10 @@ struct Operand {
   }
 };
 
+/// Of floats, or of the bits of bfloat16s.
+template <class Factor>
 struct Product {
-  Operand<const float> a, b;
+  Operand<const Factor> a, b;
   Operand<float> c;
   Index batches;
   float alpha, beta;
@@ -82,8 +84,13 @@ struct Product {
     return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x1000U) & ~0x1fffU);
   }
 
+  static float factor(std::uint16_t bits) {
+    return std::bit_cast<float>(std::uint32_t{bits} << 16);
+  }
+
   void operator()() const {
     ++tally.products;
+    if (sizeof(Factor) == 2) ++tally.bfloat16_products;
     // The workspace is the library's to scribble on; a page is enough to show other uses of it.
     const std::span<char> scratch = context.workspace;
     std::fill_n(scratch.begin(), std::min<std::size_t>(scratch.size(), 4096), poison);
@@ -99,6 +106,20 @@ struct Product {
     }
   }
 };
+
+template <class Factor>
+void multiply(cublasHandle_t handle, Operand<const Factor> a, Operand<const Factor> b,
+              Operand<float> c, Index batches, const float* alpha, const float* beta) {
+  require(std::min({c.rows, c.cols, a.cols, batches}) >= 0, cudaErrorInvalidValue,
+          "a negative size");
+  require(alpha != nullptr && beta != nullptr, cudaErrorInvalidValue, "alpha or beta is null");
+  a.validate(batches);
+  b.validate(batches);
+  c.validate(batches);
+  require(!c.overlaps(batches), cudaErrorInvalidValue, "the matrices of c overlap");
+  if (handle->workspace.empty()) forbid_capture("a product without a workspace");
+  enqueue(handle->stream, Product<Factor>{a, b, c, batches, *alpha, *beta, *handle});
+}
 
 }  // namespace
 
@@ -149,27 +170,39 @@ cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_
                                          float* c,  // NOLINT(readability-non-const-parameter)
                                          int ldc, long long stride_c, int batches) {
   return attempt_blas(handle, [&] {
-    require(std::min({m, n, k, batches}) >= 0, cudaErrorInvalidValue, "a negative size");
-    require(alpha != nullptr && beta != nullptr, cudaErrorInvalidValue, "alpha or beta is null");
-    const Product product{{"a", a, transa == CUBLAS_OP_T, m, k, lda, stride_a},
-                          {"b", b, transb == CUBLAS_OP_T, k, n, ldb, stride_b},
-                          {"c", c, false, m, n, ldc, stride_c},
-                          batches,
-                          *alpha,
-                          *beta,
-                          *handle};
-    product.a.validate(batches);
-    product.b.validate(batches);
-    product.c.validate(batches);
-    require(!product.c.overlaps(batches), cudaErrorInvalidValue, "the matrices of c overlap");
-    if (handle->workspace.empty()) forbid_capture("a product without a workspace");
-    enqueue(handle->stream, product);
+    multiply<float>(handle, {"a", a, transa == CUBLAS_OP_T, m, k, lda, stride_a},
+                    {"b", b, transb == CUBLAS_OP_T, k, n, ldb, stride_b},
+                    {"c", c, false, m, n, ldc, stride_c}, batches, alpha, beta);
+  });
+}
+
+cublasStatus_t cublasGemmStridedBatchedEx(
+    cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, int m, int n, int k,
+    const void* alpha, const void* a, cudaDataType a_type, int lda, long long stride_a,
+    const void* b, cudaDataType b_type, int ldb, long long stride_b, const void* beta, void* c,
+    cudaDataType c_type, int ldc, long long stride_c, int batches,
+    cublasComputeType_t /*compute_type*/, cublasGemmAlgo_t /*algorithm*/) {
+  using Half = std::uint16_t;
+  return attempt_blas(handle, [&] {
+    require(a_type == CUDA_R_16BF && b_type == CUDA_R_16BF && c_type == CUDA_R_32F,
+            cudaErrorInvalidValue, "the types are not bfloat16, bfloat16 and float32");
+    require(architecture >= 80, cudaErrorInvalidValue, "bfloat16 before sm_80");
+    multiply<Half>(handle,
+                   {"a", static_cast<const Half*>(a), transa == CUBLAS_OP_T, m, k, lda, stride_a},
+                   {"b", static_cast<const Half*>(b), transb == CUBLAS_OP_T, k, n, ldb, stride_b},
+                   {"c", static_cast<float*>(c), false, m, n, ldc, stride_c}, batches,
+                   static_cast<const float*>(alpha), static_cast<const float*>(beta));
   });
 }
 
 const troupe::cuda::Cublas& troupe::cuda::cublas() {
-  static const Cublas functions{cublasCreate,         cublasDestroy,     cublasSetStream,
-                                cublasSetWorkspace,   cublasSetMathMode, cublasSgemmStridedBatched,
+  static const Cublas functions{cublasCreate,
+                                cublasDestroy,
+                                cublasSetStream,
+                                cublasSetWorkspace,
+                                cublasSetMathMode,
+                                cublasSgemmStridedBatched,
+                                cublasGemmStridedBatchedEx,
                                 cublasGetStatusString};
   return functions;
 }

@@ -98,7 +98,7 @@ cudaError_t cudaDriverGetVersion(int* version) {
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
   *value = attribute == cudaDevAttrMultiProcessorCount ? multiprocessors : most_shared_bytes;
-  if (attribute == cudaDevAttrComputeCapabilityMajor) *value = 7;
+  if (attribute == cudaDevAttrComputeCapabilityMajor) *value = architecture / 10;
   return cudaSuccess;
 }
 

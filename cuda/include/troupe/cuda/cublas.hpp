@@ -12,6 +12,12 @@ struct Cublas {
   decltype(&cublasSetWorkspace) set_workspace;
   decltype(&cublasSetMathMode) set_math_mode;
   decltype(&cublasSgemmStridedBatched) multiply;
+  /// cublasGemmStridedBatchedEx, whose name is overloaded.
+  cublasStatus_t (*multiply_mixed)(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int,
+                                   int, const void*, const void*, cudaDataType, int, long long,
+                                   const void*, cudaDataType, int, long long, const void*, void*,
+                                   cudaDataType, int, long long, int, cublasComputeType_t,
+                                   cublasGemmAlgo_t);
   decltype(&cublasGetStatusString) status_string;
 };
 

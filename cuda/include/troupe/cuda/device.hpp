@@ -59,6 +59,8 @@ class Cuda {
 
   /// Copies the data to the GPU. Bytes stay bytes.
   void load(SampleView inputs, float scale, const Targets& targets);
+  /// Of the factors of products and convolutions, but for those of `apply`. Set it between epochs.
+  void set_precision(Precision precision);
   void start_epoch(std::span<const int> order);
   void resume(std::int64_t steps, Tally tally);
 

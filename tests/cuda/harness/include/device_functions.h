@@ -131,6 +131,8 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
 
 inline int __popc(unsigned bits) { return std::popcount(bits); }
 inline int __clz(int bits) { return std::countl_zero(static_cast<unsigned>(bits)); }
+inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
+inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
 inline int __float_as_int(float value) { return std::bit_cast<int>(value); }
 
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

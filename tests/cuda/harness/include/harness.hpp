@@ -19,7 +19,7 @@ inline Order order = Order::shuffled;
 /// Clear it to see what `cudaGetDeviceCount` does on a machine without a GPU.
 inline bool has_device = true;
 
-/// What kernels seem to be compiled for, and the CUDA version of the driver.
+/// What the GPU seems to be and kernels to be compiled for, and the CUDA version of the driver.
 inline int architecture = 75;
 inline int driver_version = 13000;
 
@@ -34,6 +34,8 @@ struct Tally {
   long kernels = 0;
   long early_launches = 0;
   long products = 0;
+  /// Those of them whose factors have two bytes.
+  long bfloat16_products = 0;
   long allocations = 0;
   /// Calls that make the host wait for the device.
   long waits = 0;
