@@ -8,16 +8,14 @@
 #include <memory>
 #include <sstream>
 #include <string>
+#include <utility>
 
 #include "noise.hpp"
+#include "precisions.hpp"
 #include "troupe/troupe.hpp"
 
 namespace troupe::bench::network_benchmark {
 namespace {
-
-/// So low that the weights stay near their start. At a usual rate, noise would kill most ReLUs,
-/// and we would skip their zeros.
-constexpr float rate = 1e-6F;
 
 template <class T>
 T choose(const std::map<std::string, T>& choices, const std::string& word) {
@@ -39,8 +37,8 @@ class Description {
     }
   }
 
-  std::unique_ptr<Trainer<>> trainer() const {
-    const TrainerOptions options{.batch = number("batch")};
+  std::unique_ptr<Trainer<>> trainer(Precision precision) const {
+    const TrainerOptions options{.batch = number("batch"), .precision = precision};
     return std::make_unique<Trainer<>>(Ensemble{members_, Sequential{layers()}, combiner()}, data(),
                                        optimizer(), options, Cpu(number("threads")));
   }
@@ -91,6 +89,7 @@ class Description {
   }
 
   AnyOptimizer optimizer() const {
+    constexpr float rate = rate_on_noise;
     return chosen<AnyOptimizer>(
         "optimizer", {{"sgd", Sgd{.rate = rate, .weight_decay = 1e-5F}},
                       {"adam", Adam{.rate = rate}},
@@ -111,12 +110,12 @@ void step(Trainer<>& trainer) {
 }
 
 /// Google Benchmark calls this several times to settle on a count, so the last trainer is kept.
-void time_steps(benchmark::State& state, const std::string& name) {
-  static std::string built;
+void time_steps(benchmark::State& state, const std::string& name, Precision precision) {
+  static std::pair<std::string, Precision> built;
   static std::unique_ptr<Trainer<>> trainer;
-  if (name != built) {
-    trainer = Description(name).trainer();
-    built = name;
+  if (std::pair(name, precision) != built) {
+    trainer = Description(name).trainer(precision);
+    built = {name, precision};
     for (int warming = 0; warming < 2; ++warming) step(*trainer);
   }
   for ([[maybe_unused]] auto iteration : state) step(*trainer);
@@ -125,9 +124,9 @@ void time_steps(benchmark::State& state, const std::string& name) {
 void add_each(std::istream&& lines) {
   for (std::string name; std::getline(lines, name);) {
     if (name.empty() || name.starts_with('#')) continue;
-    benchmark::RegisterBenchmark(name.c_str(), time_steps, name)
-        ->UseRealTime()
-        ->Unit(benchmark::kMicrosecond);
+    add_in_each_precision(name, [name](benchmark::State& state, Precision precision) {
+      time_steps(state, name, precision);
+    });
   }
 }
 

@@ -5,6 +5,10 @@
 
 namespace troupe::bench {
 
+/// So low that the weights stay near their start. At a usual rate, noise would kill most ReLUs,
+/// and we would skip their zeros.
+inline constexpr float rate_on_noise = 1e-6F;
+
 /// Normal values, of which a share is then set to 0.
 inline Matrix normal(Index rows, Index cols, float zeros = 0) {
   Matrix x(rows, cols);

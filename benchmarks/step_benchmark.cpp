@@ -3,9 +3,12 @@
 #include <benchmark/benchmark.h>
 
 #include <cstdlib>
+#include <string>
+#include <utility>
 
 #include "images.hpp"
 #include "noise.hpp"
+#include "precisions.hpp"
 #include "troupe/troupe.hpp"
 
 namespace troupe::bench::step_benchmark {
@@ -25,13 +28,14 @@ Dataset quadrants(Index rows, Index features) {
 }
 
 /// Times whole batches in the second to sixth epochs of a run, as the peers' scripts do.
-void time_steps(benchmark::State& state, const Network<Cpu>& network, const Dataset& data,
-                const AnyOptimizer& optimizer, Index batch) {
+void time_steps(benchmark::State& state, Precision precision, const Network<Cpu>& network,
+                const Dataset& data, const AnyOptimizer& optimizer, Index batch) {
   const Index steps = data.size() / batch;
   const Dataset whole = data.subset({data.rows().begin(), data.rows().begin() + steps * batch});
   while (state.KeepRunningBatch(5 * steps)) {
     state.PauseTiming();
-    Trainer trainer(network, whole, optimizer, {.epochs = 200, .batch = batch});
+    Trainer trainer(network, whole, optimizer,
+                    {.epochs = 200, .batch = batch, .precision = precision});
     for (int epoch = 0; epoch < 6; ++epoch) {
       if (epoch == 1) state.ResumeTiming();
       trainer.start_epoch();
@@ -41,46 +45,53 @@ void time_steps(benchmark::State& state, const Network<Cpu>& network, const Data
   }
 }
 
-void time_ensemble(benchmark::State& state, const Dataset& data, Index members, Index batch) {
-  time_steps(state, Ensemble{members, Sequential{Dense{100}, Relu{}}, Kwta{}}, data,
+void time_ensemble(benchmark::State& state, Precision precision, const Dataset& data, Index members,
+                   Index batch) {
+  time_steps(state, precision, Ensemble{members, Sequential{Dense{100}, Relu{}}, Kwta{}}, data,
              Sgd{.rate = 0.1F, .momentum = 0.9F, .weight_decay = 1e-5F}, batch);
 }
 
 /// On noise with labels in turn, as in benchmarks/peers/cnn.py.
-void time_cnn(benchmark::State& state, double width, ImageShape image, int steps) {
-  constexpr int batch = 128;
-  const Eigen::VectorXi labels = labels_in_turn(Index{steps} * batch, 10);
-  time_steps(state, cnn(width, ProbablyOut{.group = 2}),
-             classification(images(normal(labels.size(), image.size()), image), labels), Adam{},
-             batch);
-}
-
-void add(const char* name, void (*run)(benchmark::State&)) {
-  benchmark::RegisterBenchmark(name, run)->UseRealTime()->Unit(benchmark::kMicrosecond);
+void add_cnn(const std::string& name, const Network<Cpu>& network, Adam optimizer, ImageShape image,
+             int steps) {
+  add_in_each_precision(name, [=](benchmark::State& state, Precision precision) {
+    constexpr int batch = 128;
+    const Eigen::VectorXi labels = labels_in_turn(Index{steps} * batch, 10);
+    time_steps(state, precision, network,
+               classification(images(normal(labels.size(), image.size()), image), labels),
+               optimizer, batch);
+  });
 }
 
 [[maybe_unused]] const bool registered = [] {
   using benchmark::State;
-  add("ensemble/fashion", [](State& state) { time_ensemble(state, fashion(), 5, 100); });
+  add_in_each_precision("ensemble/fashion", [](State& state, Precision precision) {
+    time_ensemble(state, precision, fashion(), 5, 100);
+  });
   if (std::getenv("TROUPE_MNIST") != nullptr) {
-    add("ensemble/mnist", [](State& state) {
+    add_in_each_precision("ensemble/mnist", [](State& state, Precision precision) {
       static const Dataset data = first_images(std::getenv("TROUPE_MNIST"), 27'000);
-      time_ensemble(state, data, 5, 100);
+      time_ensemble(state, precision, data, 5, 100);
     });
   }
-  add("ensemble/dense", [](State& state) {
+  add_in_each_precision("ensemble/dense", [](State& state, Precision precision) {
     static const Dataset data = without_zeros(fashion());
-    time_ensemble(state, data, 5, 100);
+    time_ensemble(state, precision, data, 5, 100);
   });
-  add("tabular", [](State& state) { time_ensemble(state, quadrants(20'000, 30), 4, 40); });
-  add("bagging", [](State& state) {
+  add_in_each_precision("tabular", [](State& state, Precision precision) {
+    time_ensemble(state, precision, quadrants(20'000, 30), 4, 40);
+  });
+  add_in_each_precision("bagging", [](State& state, Precision precision) {
     const Bagged layer{Dense{128}, SingleOut{.group = 4}};
-    time_steps(state, Sequential{layer, layer}, fashion(), Adam{}, 128);
+    time_steps(state, precision, Sequential{layer, layer}, fashion(), Adam{}, 128);
   });
-  add("cnn/0.25", [](State& state) { time_cnn(state, 0.25, {32, 32, 3}, 8); });
-  add("cnn/0.5", [](State& state) { time_cnn(state, 0.5, {32, 32, 3}, 4); });
-  add("cnn/1", [](State& state) { time_cnn(state, 1, {32, 32, 3}, 2); });
-  add("cnn/grey", [](State& state) { time_cnn(state, 0.25, {28, 28, 1}, 8); });
+  constexpr ProbablyOut pairs{.group = 2};
+  constexpr ImageShape colour{32, 32, 3};
+  for (const auto& [width, steps] : {std::pair{0.25, 8}, {0.5, 4}, {1.0, 2}}) {
+    add_cnn(message("cnn/", width), cnn(width, pairs), Adam{}, colour, steps);
+    add_cnn(message("cnn/plain/", width), cnn(width), Adam{.rate = rate_on_noise}, colour, steps);
+  }
+  add_cnn("cnn/grey", cnn(0.25, pairs), Adam{}, {28, 28, 1}, 8);
   return true;
 }();
 

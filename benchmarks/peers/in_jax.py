@@ -29,6 +29,11 @@ class Jax:
         return x @ weights + bias
 
     @staticmethod
+    def factor(x: Array) -> Array:
+        """As it enters a convolution."""
+        return x
+
+    @staticmethod
     def kwta(x: Array, k: int) -> Array:
         values, width = jax.lax.stop_gradient(x), x.shape[1]
         if width <= 128:  # Comparing all pairs is faster than top_k here.
@@ -60,6 +65,34 @@ class Jax:
         x = jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape) + seed
         x = (x ^ x >> 16) * jnp.uint32(0x7FEB352D)
         return (x ^ x >> 15) * jnp.uint32(0x846CA68B)
+
+
+def _multiply(a: Array, b: Array) -> Array:
+    """XLA uses the processor's bfloat16 only if both factors have it and the sums do not."""
+    a, b = a.astype(jnp.bfloat16), b.astype(jnp.bfloat16)
+    return jnp.matmul(a, b, preferred_element_type=jnp.float32)
+
+
+def _gradients(factors: tuple[Array, Array], dy: Array) -> tuple[Array, Array]:
+    """JAX's own would leave `dy` in float32."""
+    x, weights = factors
+    # Folded into the product, this transposition would send it to a float32 kernel.
+    turned = jax.lax.optimization_barrier(x.astype(jnp.bfloat16).mT)
+    return _multiply(dy, weights.mT).astype(x.dtype), _multiply(turned, dy)
+
+
+_product = jax.custom_vjp(_multiply)
+_product.defvjp(lambda x, weights: (_multiply(x, weights), (x, weights)), _gradients)
+
+
+class JaxInBfloat16(Jax):
+    @staticmethod
+    def affine(x: Array, weights: Array, bias: Array) -> Array:
+        return _product(x, weights) + bias
+
+    @staticmethod
+    def factor(x: Array) -> Array:
+        return x.astype(jnp.bfloat16)
 
 
 class State(NamedTuple):
@@ -94,14 +127,20 @@ Carry = tuple[list[State], Array]
 
 class Training:
     def __init__(
-        self, loss: Loss, start: Sequence[Floats], data: Data, optimizer: str, rate: float
+        self,
+        loss: Loss,
+        start: Sequence[Floats],
+        data: Data,
+        optimizer: str,
+        rate: float,
+        bfloat16: bool = False,
     ) -> None:
-        update = UPDATES[optimizer]
+        update, library = UPDATES[optimizer], JaxInBfloat16 if bfloat16 else Jax
 
         def step(carry: Carry, rows: Array, x: Array, y: Array) -> Carry:
             states, count = carry
             values = [state.value for state in states]
-            gradients = jax.grad(partial(loss, Jax(count)))(values, x[rows], y[rows])
+            gradients = jax.grad(partial(loss, library(count)))(values, x[rows], y[rows])
             pairs = zip(states, gradients, strict=True)
             return [update(state, gradient, rate, count) for state, gradient in pairs], count + 1
 
@@ -110,7 +149,7 @@ class Training:
 
         self.one, self.all = (jax.jit(function, donate_argnums=0) for function in (step, scan))
         self.epochs, self.batches = data.epochs(), chain.from_iterable(data.epochs())
-        self.data = jax.device_put((data.x, data.y))
+        self.data = jax.device_put((library.factor(data.x), data.y))
         states = [
             State(p, np.zeros_like(p), np.zeros(0 if optimizer == "sgd" else p.shape, np.float32))
             for p in start

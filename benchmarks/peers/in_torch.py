@@ -21,6 +21,11 @@ if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
     mallopt(M_MMAP_MAX, 0)
 
 
+def has_bfloat16() -> bool:
+    """Whether oneDNN has kernels for it on this processor, under any cap."""
+    return torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
 class Torch:
     relu = staticmethod(torch.relu)
     random_normal = staticmethod(torch.randn)
@@ -59,10 +64,19 @@ class Torch:
 
 class Training:
     def __init__(
-        self, loss: Loss, start: Sequence[Floats], data: Data, optimizer: str, rate: float
+        self,
+        loss: Loss,
+        start: Sequence[Floats],
+        data: Data,
+        optimizer: str,
+        rate: float,
+        bfloat16: bool = False,
     ) -> None:
         self.loss, self.steps = loss, data.steps
         self.x, self.y = torch.from_numpy(data.x), torch.from_numpy(data.y)
+        if bfloat16:
+            self.loss = torch.autocast("cpu", torch.bfloat16)(loss)
+            self.x = self.x.bfloat16()
         self.batches = chain.from_iterable(map(torch.from_numpy, data.epochs()))
         self.values = [torch.from_numpy(array).requires_grad_() for array in start]
         decay = {"sgd": SGD_DECAY, "adam": 0, "adamw": ADAMW_DECAY}[optimizer]

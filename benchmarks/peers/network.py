@@ -11,6 +11,7 @@ Tensor = Any
 MOMENTUM, SGD_DECAY = 0.9, 1e-5
 BETA1, BETA2, EPSILON, ADAMW_DECAY = 0.9, 0.999, 1e-8, 0.01
 USUAL_RATE = {"sgd": 0.1, "adam": 1e-3}
+RATE_ON_NOISE = 1e-6
 
 
 class Library(Protocol):

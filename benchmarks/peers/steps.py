@@ -10,11 +10,18 @@ import numpy as np
 import in_jax
 import in_torch
 from data import FASHION_MNIST, Data, Floats, normal, read_images
-from network import USUAL_RATE, Loss, Network
-from workload import Case, Timer, benchmark, warmed
+from network import RATE_ON_NOISE, USUAL_RATE, Loss, Network
+from workload import Case, Peers, benchmark, warmed
 
-RATE_ON_NOISE = 1e-6
 IMAGE_ROWS = 27_000
+
+
+def in_each_precision(name: str, peers: Callable[[bool], Peers]) -> Case:
+    """`peers` is told whether they are to use bfloat16."""
+    # Where the processor lacks it, it gains them nothing, and slows PyTorch up to eighty times.
+    rounding = peers(True) if in_torch.has_bfloat16() else {}
+    ours = benchmark(f"{name}/precision:bfloat16")
+    return Case(name, benchmark(name), peers(False), ours, rounding)
 
 
 def case(name: str, network: Network, load: Callable[[], Data], rate: float | None = None) -> Case:
@@ -24,13 +31,19 @@ def case(name: str, network: Network, load: Callable[[], Data], rate: float | No
         chosen = rate or USUAL_RATE[network.optimizer]
         return network.loss, network.parameters(), data(), network.optimizer, chosen
 
-    peers: dict[str, Callable[[], Timer]] = {
-        "JAX": lambda: warmed(in_jax.Training(*arguments()).epoch, data().steps),
-        "PyTorch": lambda: warmed(in_torch.Training(*arguments()).step),
-    }
-    if rate is None:  # Compiling takes too long to try on every shape.
-        peers["PyTorch compiled"] = lambda: warmed(in_torch.Training(*arguments()).compiled().step)
-    return Case(name, benchmark(name), peers)
+    def peers(bfloat16: bool) -> Peers:
+        def with_torch() -> in_torch.Training:
+            return in_torch.Training(*arguments(), bfloat16)
+
+        quick: Peers = {
+            "JAX": lambda: warmed(in_jax.Training(*arguments(), bfloat16).epoch, data().steps),
+            "PyTorch": lambda: warmed(with_torch().step),
+        }
+        if rate is not None:  # Compiling takes too long to try on every shape.
+            return quick
+        return {**quick, "PyTorch compiled": lambda: warmed(with_torch().compiled().step)}
+
+    return in_each_precision(name, peers)
 
 
 def images(folder: Path, batch: int, brighter: float = 0) -> Data:
@@ -76,3 +89,4 @@ def described(workload: str) -> Iterator[Case]:
 
 shapes = partial(described, "shapes")
 variants = partial(described, "variants")
+products = partial(described, "products")

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 LEAST_SECONDS = 0.1
@@ -19,6 +19,8 @@ class Time(NamedTuple):
 
 
 Timer = Callable[[], Time]
+Peers = Mapping[str, Callable[[], Timer]]
+"""Each prepares a timer, after ours has run once."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,9 @@ class Case:
 
     name: str
     ours: Timer
-    peers: Mapping[str, Callable[[], Timer]]
-    """Each prepares a timer, after ours has run once."""
+    peers: Peers
+    ours_in_bfloat16: Timer | None = None
+    peers_in_bfloat16: Peers = field(default_factory=dict)
 
     @property
     def one_core(self) -> bool:
