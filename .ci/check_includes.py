@@ -48,6 +48,7 @@ LEVELS = {
     "jobs": [
         "include/troupe/analysis/compare.hpp",
         "include/troupe/analysis/report.hpp",
+        "compiled",
         "include/troupe/compare",
         "include/troupe/io.hpp",
         "include/troupe/job",

@@ -59,20 +59,23 @@ struct Sums {
 template <class Masks>
 struct Trial {
   Masks sampler;
+  Precision precision = Precision::float32;
   Window window = pick_window(false);
   Index channels = pick_channels();
   Index members = pick(1, 3);
   Index rows = window.input.size() < 100 ? pick(1, 20) : pick(1, 3);
   bool shared = pick(0, 2) == 0;
   bool relu = pick(0, 2) != 0;
+  double x_density = pick_density();
+  double dy_density = pick_density();
   Index nodes = channels * sampler.nodes();
   Index area = window.output(1).size();
   Index width = area * channels;
   Stream stream{7};
-  Values x{shared ? 1 : members, rows, window.input.size(), pick_density()};
+  Values x{shared ? 1 : members, rows, window.input.size(), x_density};
   Values weights{members, window.values(), nodes, 1, 1};
   Values bias{members, 1, nodes, 1, 2};
-  Values dy{members, rows, width, pick_density(), 3};
+  Values dy{members, rows, width, dy_density, 3};
   Values y{members, rows, width};
   Values dx{members, rows, window.input.size()};
   Values weight_gradient{members, window.values(), nodes};
@@ -83,6 +86,7 @@ struct Trial {
     const MaskView active = side_by_side(flags.as<unsigned char>(), members, rows, area * nodes,
                                          padded(members * area * nodes));
     const Convolution conv{window, weights.view, bias.view, relu, relu ? active : MaskView{}};
+    device.set_precision(precision);
     device.convolve(conv, sampler, stream, x.view, y.view);
     device.convolve_gradient(conv, sampler, stream, x.view, dy.view, weight_gradient.view,
                              bias_gradient.view, shared ? View{} : dx.view);
@@ -113,6 +117,14 @@ struct Trial {
   }
 
   void check() {
+    if (precision == Precision::bfloat16) {
+      // It holds these exactly, also once they are transformed.
+      for (const View view : {x.view, weights.view, dy.view}) {
+        for_each_value(view, [&](Index m, Index r, Index c) {
+          view(m, r, c) = std::round(4 * view(m, r, c)) / 4;
+        });
+      }
+    }
     const Sums outputs(y.view);
     const Sums to_input(dx.view);
     const Sums to_weights(weights.view);
@@ -145,8 +157,8 @@ struct Trial {
 };
 
 template <class Masks>
-void check_convolution(int cases, Masks sampler) {
-  check_property(cases, [=] { Trial<Masks>{sampler}.check(); });
+void check_convolution(int cases, Masks sampler, Precision precision = Precision::float32) {
+  check_property(cases, [=] { Trial<Masks>{sampler, precision}.check(); });
 }
 
 TEST_CASE("convolution and its gradients match plain loops", "[cpu]") {
@@ -154,6 +166,37 @@ TEST_CASE("convolution and its gradients match plain loops", "[cpu]") {
   check_convolution(30, ProbablyOut{.group = 2});
   check_convolution(30, SingleOut{.group = 3});
   check_convolution(30, ScaleOut{.group = 2});
+}
+
+TEST_CASE("in bfloat16 they match too, on values that it holds", "[cpu]") {
+  check_convolution(100, GroupMean{}, Precision::bfloat16);
+  check_convolution(30, ProbablyOut{.group = 2}, Precision::bfloat16);
+}
+
+TEST_CASE("on other values, bfloat16 is off by its rounding on any threads", "[cpu]") {
+  for (const Index size : {3, 5}) {
+    const auto on = [&](Precision precision, int threads) {
+      Trial<GroupMean> trial{{}, precision, {{21, 19, 24}, size, 1, 1}, 40, 2, 9, false, false,
+                             1,  1};
+      trial.run(Cpu(threads));
+      return trial;
+    };
+    const auto exact = on(Precision::float32, 1);
+    const auto rounded = on(Precision::bfloat16, 1);
+    const auto shared = on(Precision::bfloat16, 7);
+    using T = Trial<GroupMean>;
+    for (const auto result : {&T::y, &T::dx, &T::weight_gradient}) {
+      double error = 0;
+      double whole = 0;
+      for_each_value((exact.*result).view, [&](Index m, Index r, Index c) {
+        error += std::pow((rounded.*result).view(m, r, c) - (exact.*result).view(m, r, c), 2);
+        whole += std::pow((exact.*result).view(m, r, c), 2);
+      });
+      CHECK(std::sqrt(error / whole) > 1e-3);
+      CHECK(std::sqrt(error / whole) < 6e-3);
+      CHECK(equal((rounded.*result).view, (shared.*result).view));
+    }
+  }
 }
 
 TEST_CASE("max pooling takes the first of the largest, which gets the gradient", "[cpu]") {

@@ -11,7 +11,7 @@
 
 #include "support/kwta_reference.hpp"
 #include "support/property.hpp"
-#include "troupe/cpu/kwta/search.hpp"
+#include "troupe/cpu/kwta.hpp"
 
 namespace troupe::test::kwta_test {
 namespace {

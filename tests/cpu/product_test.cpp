@@ -1,11 +1,12 @@
 // The three products of a linear layer, against plain loops.
 
-#include <limits>
+#include <bit>
 
 #include "support/values.hpp"
 #include "troupe/core/builder.hpp"
 #include "troupe/cpu/device.hpp"
 #include "troupe/optimizers/adam.hpp"
+#include "troupe/optimizers/sgd.hpp"
 
 namespace troupe::test::product_test {
 namespace {
@@ -16,10 +17,16 @@ struct Sizes {
   double x_density, dy_density;
 };
 
+/// Now and then one size is so large that a product is cut into several pieces.
 Sizes pick_sizes() {
   const Index members = pick(1, 3);
-  return {members,         pick_size(270), pick_size(270), pick_size(420 / members),
-          pick(0, 1) == 0, pick_density(), pick_density()};
+  Sizes sizes{members,         pick_size(270), pick_size(270), pick_size(420 / members),
+              pick(0, 1) == 0, pick_density(), pick_density()};
+  if (pick(0, 7) == 0) {
+    sizes.members = 1;
+    sizes.*(*rc::gen::element(&Sizes::rows, &Sizes::inputs, &Sizes::outputs)) = pick(400, 1500);
+  }
+  return sizes;
 }
 
 /// A linear layer's operands, with weights laid out as a trainer's are.
@@ -89,11 +96,60 @@ TEST_CASE("products match plain loops on any shape and density", "[cpu]") {
   });
 }
 
+/// Eigen's rounding, and the terms in their order. Each product is exact.
+template <class A, class B>
+float bfloat16_sum(float start, Index terms, const A& a, const B& b) {
+  const auto rounded = [](float value) { return static_cast<float>(Eigen::bfloat16(value)); };
+  for (Index k = 0; k < terms; ++k) start += rounded(a(k)) * rounded(b(k));
+  return start;
+}
+
+TEST_CASE("products in bfloat16 have the bits of plain loops over rounded factors", "[cpu]") {
+  check_property(50, [] {
+    Linear layer(pick_sizes(), pick_threads());
+    layer.cpu.set_precision(Precision::bfloat16);
+    const Sizes sizes = layer.sizes;
+    const Tensor tensor = snapshot(layer.cpu, layer.weights.value);
+    const ConstView w = tensor.view();
+    const ConstView x = layer.x.view;
+    const ConstView dy = layer.dy.view;
+
+    RC_ASSERT(equal(layer.forward(false).view, [&](Index m, Index r, Index c) {
+      return bfloat16_sum(
+          layer.bias.view(m, 0, c), sizes.inputs, [&](Index k) { return x(m, r, k); },
+          [&](Index k) { return w(m, k, c); });
+    }));
+
+    const Values dx(sizes.members, sizes.rows, sizes.inputs);
+    layer.cpu.input_gradient(dy, layer.weights.value, dx.view);
+    RC_ASSERT(equal(dx.view, [&](Index m, Index r, Index c) {
+      return bfloat16_sum(
+          0, sizes.outputs, [&](Index k) { return dy(m, r, k); },
+          [&](Index k) { return w(m, c, k); });
+    }));
+
+    layer.cpu.weight_gradient(x, dy, layer.weights.gradient);
+    const Tensor dw = snapshot(layer.cpu, layer.weights.gradient);
+    RC_ASSERT(equal(dw.view(), [&](Index m, Index r, Index c) {
+      return bfloat16_sum(
+          0, sizes.rows, [&](Index k) { return x(m, k, r); }, [&](Index k) { return dy(m, k, c); });
+    }));
+  });
+}
+
+/// `troupe::compiled` has no tiles for it.
+struct OwnSgd : Sgd {
+  OwnSgd at(Tick tick) const { return {Sgd::at(tick)}; }
+};
+
 TEST_CASE("a fused update on any threads gives the bits of a stored one on one", "[cpu]") {
   check_property(80, [] {
     Linear fused(pick_sizes(), pick_threads());
     Linear stored(fused.sizes, 1);
-    const Cpu::Update rule = Cpu::compile(Adam{.weight_decay = 0.1F});
+    const Precision precision = pick(0, 1) == 0 ? Precision::float32 : Precision::bfloat16;
+    fused.cpu.set_precision(precision), stored.cpu.set_precision(precision);
+    const Cpu::Update rule =
+        pick(0, 2) == 0 ? Cpu::compile(OwnSgd{}) : Cpu::compile(Adam{.weight_decay = 0.1F});
     for (const float rate : {0.1F, 0.05F}) {
       fused.cpu.step(0, rate, [&] {
         fused.cpu.update_weights(fused.x.view, fused.dy.view, fused.weights, rule);
@@ -111,7 +167,8 @@ TEST_CASE("a fused update on any threads gives the bits of a stored one on one",
 
 TEST_CASE("a NaN among zeros is not skipped", "[cpu]") {
   Linear layer({1, 5, 70, 200, true, 0, 1}, 1);
-  layer.x.view(0, 3, 66) = std::numeric_limits<float>::quiet_NaN();
+  layer.cpu.set_precision(GENERATE(Precision::float32, Precision::bfloat16));
+  layer.x.view(0, 3, 66) = std::bit_cast<float>(0x7fffffff);
   const Values y = layer.forward(true);
   for_each_value(y.view, [&](Index, Index r, Index c) {
     if (std::isnan(y.view(0, r, c)) != (r == 3)) FAIL("row " << r << ", column " << c);

@@ -10,7 +10,7 @@ cd "$scratch"
 cp -r "$source/tests/package/consumer" .
 unset CMAKE_BUILD_TYPE
 
-configure() { cmake -S consumer -G Ninja --no-warn-unused-cli -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"; }
+configure() { cmake -S consumer -G Ninja --no-warn-unused-cli "$@"; }
 eigen_only=(-DCMAKE_DISABLE_FIND_PACKAGE_{ZLIB,nlohmann_json,CLI11,CUDAToolkit,Catch2,benchmark}=ON)
 
 if [[ $way == archive ]]; then
@@ -32,7 +32,7 @@ if [[ $way == archive ]]; then
   configure -B build "${eigen_only[@]}"
 else
   git init -q -b main troupe
-  cp -r "$source"/{CMakeLists.txt,cmake,examples,include} troupe
+  cp -r "$source"/{CMakeLists.txt,cmake,compiled,examples,include} troupe
   git -C troupe add .
   git -C troupe -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false \
     commit -qm "The working tree"
@@ -40,8 +40,12 @@ else
 fi
 
 # Only the user's file is compiled: optimised, for this machine, and free of our warning flags.
-grep '"command"' build/compile_commands.json >commands
+cmake --build build --verbose | grep -- ' -c ' >commands
 [[ $(wc -l <commands) == 1 ]]
 grep -- '-O3.*-march=native' commands | grep -v -- -Wall
-cmake --build build
 build/consumer
+
+if [[ $way == archive ]]; then
+  cmake --build build --target portable
+  build/portable
+fi

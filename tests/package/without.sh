@@ -18,7 +18,7 @@ configure() {
 # Ours is one unoptimised file a program, and a user's links every part that there is.
 ours() {
   configure -S "$source" -B ours -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON \
-    -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_CXX_FLAGS=-DTROUPE_INLINE_LAMBDA= "$@"
+    -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_CXX_FLAGS=-DTROUPE_INLINE_LAMBDA= -DTROUPE_DISPATCH=OFF "$@"
 }
 subproject() { configure -S user -B subproject -DFOLDER="$source" "$@"; }
 installed() { configure -S user -B installed -DCMAKE_PREFIX_PATH="$scratch/prefix" "$@"; }
@@ -59,7 +59,8 @@ END
 
 # The package is installed from a build that has none of them, and must not miss them for that.
 export CUDACXX=$scratch/nvcc
-configure -S "$source" -B bare \
+configure -S "$source" -B bare -DCMAKE_BUILD_TYPE=None -DTROUPE_DISPATCH=OFF \
+  -DCMAKE_CXX_FLAGS=-DTROUPE_INLINE_LAMBDA= \
   -DCMAKE_DISABLE_FIND_PACKAGE_{ZLIB,matio,protozero,MPI}=ON >/dev/null
 cmake --build bare >said
 cmake --install bare --prefix prefix >said

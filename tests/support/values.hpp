@@ -56,7 +56,9 @@ double sum_of(Index terms, const Term& term) {
   return sum;
 }
 
-inline bool equal(ConstView a, ConstView b) {
+/// `b` is a view, or a function of the same places.
+template <class Expected>
+bool equal(ConstView a, const Expected& b) {
   bool all = true;
   for_each_value(a, [&](Index m, Index r, Index c) { all = all && a(m, r, c) == b(m, r, c); });
   return all;

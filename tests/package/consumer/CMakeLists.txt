@@ -14,3 +14,6 @@ endif()
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE troupe::troupe troupe::native ${COMPONENTS})
+
+add_executable(portable EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(portable PRIVATE troupe::compiled)
