@@ -45,6 +45,15 @@ class DirectBase {
     }
   };
 
+  void unfold_run(ConstView x, PixelRun pixels, View patches, Lookahead& ahead) const {
+    constexpr Index part = 32;
+    for (Index done = 0; done < pixels.count; done += part) {
+      ahead.step(Lookahead::steps * part / units_per_run());
+      const PixelRun some{pixels.member, pixels.first + done, std::min(part, pixels.count - done)};
+      unfold(conv_.window, x, some, patches.middle_rows(done, some.count));
+    }
+  }
+
   Convolution conv_;
   Precision precision_;
 };
@@ -55,9 +64,9 @@ class Direct : public DirectBase {
   Direct(Precision precision, const Convolution& conv) : DirectBase(conv, precision) {}
 
   void operator()(ConstView x, Index member, Index first, Index count, View nodes, Scratch scratch,
-                  const Lookahead&) const {
+                  Lookahead ahead) const {
     const Room room(*this, scratch);
-    unfold(conv_.window, x, {member, first, count}, room.patches);
+    unfold_run(x, {member, first, count}, room.patches, ahead);
     room.multiply(
         {Factor::of(room.patches), Factor::of(conv_.weights, member), count, conv_.weights.rows,
          conv_.weights.cols, conv_.bias.row(member, 0), 0, conv_.relu},
@@ -87,10 +96,10 @@ class DirectGradient : public DirectBase {
 
   /// Given the gradient of the `nodes` of `count` pixels. `fresh` sums start from zero.
   void operator()(ConstView x, Index member, Index first, Index count, ConstView nodes, View sums,
-                  bool fresh, View dx, Scratch scratch, const Lookahead&) const {
+                  bool fresh, View dx, Scratch scratch, Lookahead ahead) const {
     const Room room(*this, scratch);
     const View patches = room.patches;
-    unfold(conv_.window, x, {member, first, count}, patches);
+    unfold_run(x, {member, first, count}, patches, ahead);
     Product product{Factor::of(patches).transposed(), Factor::of(nodes), patches.cols, count,
                     nodes.cols};
     if (turned_) product = product.transposed();

@@ -10,6 +10,9 @@ namespace troupe::cpu {
 /// the processor is busy with this run's products.
 class Lookahead {
  public:
+  /// That fetch all of it.
+  static constexpr Index steps = 32;
+
   /// `count` values, from `first` on. They need not exist. At most three times.
   template <class T>
   void add(const T* base, Index first, Index count) {
@@ -17,18 +20,16 @@ class Lookahead {
     ranges_[size_++] = {base, first * size, divide_up(count * size, steps * 64)};
   }
 
-  void step() {
-    if (++taken_ > steps) return;
+  void step(Index count = 1) {
+    if ((taken_ += count) > steps) return;
     for (Range& range : std::span(ranges_, size_)) {
-      for (Index i = 0; i < range.lines; ++i, range.offset += 64) {
+      for (Index i = 0; i < count * range.lines; ++i, range.offset += 64) {
         simd::prefetch(range.base, range.offset);
       }
     }
   }
 
  private:
-  static constexpr Index steps = 32;
-
   struct Range {
     const void* base;
     Index offset;

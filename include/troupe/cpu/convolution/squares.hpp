@@ -6,6 +6,7 @@
 // Neural Networks".
 
 #include <array>
+#include <span>
 
 #include "troupe/cpu/convolution/mixing.hpp"
 
@@ -99,17 +100,16 @@ class Squares {
     return (stripe / stripes() * output_.height + stripe % stripes() * 2) * output_.width;
   }
 
-  /// Calls `body(square)` for those of some stripes.
-  template <class Body>
-  TROUPE_INLINE void for_each(Index first, Index count, const Body& body) const {
-    PixelRun{0, first * across(), count * across()}.for_each(
-        {stripes(), across()}, [&](Index, Index sample, Index y, Index x) TROUPE_INLINE_LAMBDA {
-          body(Square{sample, 2 * y, 2 * x,
-                      (sample * output_.height + 2 * y) * output_.width + 2 * x});
+  /// Fills `held` with the squares from number `first` of the whole batch.
+  void list(Index first, std::span<Square> held) const {
+    PixelRun{0, first, std::ssize(held)}.for_each(
+        {stripes(), across()}, [&](Index i, Index sample, Index y, Index x) TROUPE_INLINE_LAMBDA {
+          held[i] = {sample, 2 * y, 2 * x,
+                     (sample * output_.height + 2 * y) * output_.width + 2 * x};
         });
   }
 
-  void transform_input(const float* image, Square square, float* to) const {
+  void transform_input(const float* image, const Square& square, float* to) const {
     const auto differ = [](const Line<4>& d) TROUPE_INLINE_LAMBDA {
       return std::array{d[0] - d[2], d[1] + d[2], d[2] - d[1], d[1] - d[3]};
     };
@@ -124,7 +124,7 @@ class Squares {
   }
 
   /// Adds the gradient of the pixels under a square, given that of its transformed input.
-  void untransform_input(const float* from, Square square, float* image) const {
+  void untransform_input(const float* from, const Square& square, float* image) const {
     const auto scatter = [](const Line<4>& v) TROUPE_INLINE_LAMBDA {
       return std::array{v[0], v[1] - v[2] + v[3], v[1] + v[2] - v[0], -v[3]};
     };
@@ -138,41 +138,43 @@ class Squares {
     });
   }
 
-  /// Writes whole vectors to the square's rows of `nodes`, of which its first pixel's is the first.
-  void transform_output(const float* from, Square square, const float* bias, bool relu,
-                        View nodes) const {
+  /// Writes the `nodes` of the square's pixels, from its first, in rows of whole vectors.
+  void transform_output(const float* from, const Square& square, const float* bias, bool relu,
+                        float* nodes) const {
     const auto gather = [](const Line<4>& m) TROUPE_INLINE_LAMBDA {
       return std::array{m[0] + m[1] + m[2], m[1] - m[2] - m[3]};
     };
-    const Index stride = round_up(nodes.cols, simd::lanes);
+    const Index stride = round_up(output_.channels, simd::lanes);
     const Index width = output_.width;
     const auto [tall, wide] = extent(square);
     for (Index n = 0; n < stride; n += simd::lanes) {
       const Floats start = simd::load(bias + n);
-      const auto out = [&, tall = tall, wide = wide](int i, int j,
-                                                     Floats value) TROUPE_INLINE_LAMBDA {
-        if ((i == 1 && !tall) || (j == 1 && !wide)) return;
-        simd::store(&nodes(0, i * width + j, n), relu ? Rectify{}(value + start) : value + start);
-      };
+      const auto out = [&, tall = tall, wide = wide](int i, int j, Floats value)
+                           TROUPE_INLINE_LAMBDA {
+                             if ((i == 1 && !tall) || (j == 1 && !wide)) return;
+                             simd::store(nodes + (i * width + j) * stride + n,
+                                         relu ? Rectify{}(value + start) : value + start);
+                           };
       transform_square<4>(gather, PointReader{from + n, stride}, out);
     }
   }
 
   /// From the gradient of those rows to that of the square's products.
-  void untransform_output(ConstView nodes, Square square, float* to) const {
+  void untransform_output(const float* nodes, const Square& square, float* to) const {
     const auto spread = [](const Line<2>& y) TROUPE_INLINE_LAMBDA {
       return std::array{y[0], y[0] + y[1], y[0] - y[1], -y[1]};
     };
+    const Index stride = round_up(output_.channels, simd::lanes);
     const Index width = output_.width;
     const auto [tall, wide] = extent(square);
-    simd::for_each_vector(
-        nodes.cols, [&, tall = tall, wide = wide](Index n, Index count) TROUPE_INLINE_LAMBDA {
-          const auto in = [&](int i, int j) TROUPE_INLINE_LAMBDA {
-            if ((i == 1 && !tall) || (j == 1 && !wide)) return Floats{};
-            return simd::load(&nodes(0, i * width + j, n), count);
-          };
-          transform_square<2>(spread, in, PointWriter{to + n, round_up(nodes.cols, simd::lanes)});
-        });
+    simd::for_each_vector(output_.channels,
+                          [&, tall = tall, wide = wide](Index n, Index count) TROUPE_INLINE_LAMBDA {
+                            const auto in = [&](int i, int j) TROUPE_INLINE_LAMBDA {
+                              if ((i == 1 && !tall) || (j == 1 && !wide)) return Floats{};
+                              return simd::load(nodes + (i * width + j) * stride + n, count);
+                            };
+                            transform_square<2>(spread, in, PointWriter{to + n, stride});
+                          });
   }
 
  private:
@@ -198,14 +200,14 @@ class Squares {
   };
 
   /// Whether a square's second row exists, and its second column.
-  std::array<bool, 2> extent(Square square) const {
+  std::array<bool, 2> extent(const Square& square) const {
     return {square.top + 1 < output_.height, square.left + 1 < output_.width};
   }
 
   /// Calls `body(first, count, pixel)` for each vector of channels. `pixel(i, j, visit)` calls
   /// `visit` with that vector's place in one of the 4x4 pixels, unless it is outside the image.
   template <class T, class Body>
-  TROUPE_INLINE void under(T* image, Square square, const Body& body) const {
+  TROUPE_INLINE void under(T* image, const Square& square, const Body& body) const {
     const ImageShape input = window_.input;
     const Index y = window_.start(square.top);
     const Index x = window_.start(square.left);

@@ -4,6 +4,9 @@
 // bfloat16 the transformed values are the ones that are rounded.
 
 #include <algorithm>
+#include <array>
+#include <span>
+#include <utility>
 
 #include "troupe/cpu/convolution/lookahead.hpp"
 #include "troupe/cpu/convolution/memory.hpp"
@@ -18,16 +21,17 @@ namespace troupe::cpu {
 inline void multiply_points(Block block, std::array<Index, 3> steps, Lookahead& ahead) {
   const Index vectors = divide_up(block.cols, simd::lanes);
   const Index strips = divide_up(vectors, widest_tall_tile);
+  const Block first = block;
   for (Index point = 0; point < points; ++point) {
     ahead.step();
-    Block strip = block;
-    for (Index i = 1, col = 0; i <= strips; ++i, col += strip.cols) {
-      strip.cols = (i == strips ? vectors : vectors * i / strips) * simd::lanes - col;
-      strip.b = block.b.from(0, col);
-      if (block.start) strip.start = block.c + col;
-      write_block(strip, Tile::tall, block.c + col, block.c_stride);
+    block.a.data = first.a.data + point * steps[0];
+    for (Index strip = 1, col = 0; strip <= strips; ++strip, col += block.cols) {
+      block.cols = (strip == strips ? vectors : vectors * strip / strips) * simd::lanes - col;
+      block.b.data = first.b.data + point * steps[1] + col;
+      block.c = first.c + point * steps[2] + col;
+      if (first.start) block.start = block.c;
+      block_kernel<WriteSum>(Tile::tall, block.cols / simd::lanes)(block, &write_sum);
     }
-    block.a.data += steps[0], block.b.data += steps[1], block.c += steps[2];
   }
 }
 
@@ -96,6 +100,18 @@ class WinogradBase {
     return to;
   }
 
+  /// Calls `body(squares)` with those of some stripes, so many at a time.
+  template <Index most, class Body>
+  void for_each_batch(Index first, Index count, const Body& body) const {
+    Square held[most];
+    const Index end = (first + count) * squares_.across();
+    for (first *= squares_.across(); first < end; first += most) {
+      const auto some = std::span(held).first(std::min(most, end - first));
+      squares_.list(first, some);
+      body(some);
+    }
+  }
+
   /// For each point, `to` = `from` times the filters.
   void multiply(const SquareRows& from, Index count, ConstView filters, const SquareRows& to,
                 Lookahead& ahead) const {
@@ -133,25 +149,20 @@ class Winograd : public WinogradBase {
                   Lookahead ahead) const {
     const Room room(*this, scratch);
     const Index start = first_pixel(first);
-    Square held[batch];
-    Index size = 0;
-    const auto flush = [&] {
-      multiply(room.inputs, size, filters_.member(member), room.products, ahead);
-      for (Index s = 0; s < size; ++s) {
-        squares_.transform_output(room.products[s], held[s], conv_.bias.row(member, 0), conv_.relu,
-                                  nodes.middle_rows(held[s].pixel - start, 0));
+    const bool narrows = form_ != Form::floats;
+    for_each_batch<batch>(first, count, [&](std::span<const Square> held) {
+      for (Index s = 0; const Square& square : held) {
+        float* input = room.inputs[s++];
+        squares_.transform_input(x.row(member, square.sample), square,
+                                 narrows ? room.staged[0] : input);
+        if (narrows) narrow_within(room.staged.runs(1), form_, input, 0);
       }
-      size = 0;
-    };
-    squares_.for_each(first, count, [&](Square square) TROUPE_INLINE_LAMBDA {
-      const bool narrows = form_ != Form::floats;
-      squares_.transform_input(x.row(member, square.sample), square,
-                               narrows ? room.staged[0] : room.inputs[size]);
-      if (narrows) narrow_within(room.staged.runs(1), form_, room.inputs[size], 0);
-      held[size++] = square;
-      if (size == batch) flush();
+      multiply(room.inputs, std::ssize(held), filters_.member(member), room.products, ahead);
+      for (Index s = 0; const Square& square : held) {
+        squares_.transform_output(room.products[s++], square, conv_.bias.row(member, 0), conv_.relu,
+                                  nodes.row(0, square.pixel - start));
+      }
     });
-    if (size > 0) flush();
   }
 
  private:
@@ -170,7 +181,7 @@ class Winograd : public WinogradBase {
   ConstView filters_;
 };
 
-/// Sums the gradient of the transformed filters, and adds to that of the input.
+/// Sums the gradient of the transformed filters, and adds to that of the input, in bfloat16.
 class WinogradGradient : public WinogradBase {
  public:
   WinogradGradient(Team& team, Precision precision, ConvolutionMemory& memory,
@@ -189,22 +200,15 @@ class WinogradGradient : public WinogradBase {
                   bool fresh, View dx, Scratch scratch, Lookahead ahead) const {
     const Room room(*this, scratch);
     const Index start = first_pixel(first);
-    const bool narrows = form_ != Form::floats;
-    Square held[batch];
-    Index size = 0;
-    Index left = count * squares_.across();
-    squares_.for_each(first, count, [&](Square square) TROUPE_INLINE_LAMBDA {
-      squares_.transform_input(x.row(member, square.sample), square,
-                               narrows ? room.staged_inputs[size % 2] : room.inputs[size]);
-      squares_.untransform_output(nodes.middle_rows(square.pixel - start, 0), square,
-                                  narrows ? room.staged_outputs[size % 2] : room.outputs[size]);
-      held[size++] = square;
-      const bool last = --left == 0;
-      if (narrows && (size % 2 == 0 || last)) narrow_staged(room, (size - 1) / 2 * 2, size);
-      if (size < batch && !last) return;
-      add_to_sums(room, size, sums, std::exchange(fresh, false), ahead);
-      if (dx) add_to_input(room, {held, static_cast<std::size_t>(size)}, member, dx, ahead);
-      size = 0;
+    for_each_batch<batch>(first, count, [&](std::span<const Square> held) {
+      for (Index s = 0; const Square& square : held) {
+        squares_.transform_input(x.row(member, square.sample), square, room.staged_inputs[s % 2]);
+        squares_.untransform_output(nodes.row(0, square.pixel - start), square,
+                                    room.staged_outputs[s % 2]);
+        if (++s % 2 == 0 || s == std::ssize(held)) narrow_staged(room, (s - 1) / 2 * 2, s);
+      }
+      add_to_sums(room, std::ssize(held), sums, std::exchange(fresh, false), ahead);
+      if (dx) add_to_input(room, held, member, dx, ahead);
     });
   }
 

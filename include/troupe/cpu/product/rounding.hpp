@@ -36,47 +36,49 @@ struct Runs {
   Index length;
 };
 
-inline void round_each(Runs from, float* to, Index to_stride) {
-  for (Index i = 0; i < from.count; ++i, from.data += from.stride, to += to_stride) {
+inline void round_each(const Runs& from, float* to, Index to_stride) {
+  for (Index i = 0; i < from.count; ++i, to += to_stride) {
+    const float* run = from.data + i * from.stride;
     simd::for_each_vector(from.length, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-      simd::store(to + c, simd::round_to_bfloat16(simd::load(from.data + c, count)));
+      simd::store(to + c, simd::round_to_bfloat16(simd::load(run + c, count)));
     });
   }
 }
 
-inline void pair_within(Runs from, float* to, Index to_stride) {
+inline void pair_within(const Runs& from, float* to, Index to_stride) {
   using simd::lanes;
   const Index whole = from.length / (2 * lanes) * (2 * lanes);
   const Index front = std::min(from.length - whole, lanes);
   const Index back = from.length - whole - front;
-  for (Index i = 0; i < from.count; ++i, from.data += from.stride, to += to_stride) {
+  for (Index i = 0; i < from.count; ++i, to += to_stride) {
+    const float* run = from.data + i * from.stride;
     const auto pair = [&](Index k, Index fronts, Index backs) TROUPE_INLINE_LAMBDA {
-      simd::store(to + k / 2, simd::pair_neighbours(simd::load(from.data + k, fronts),
-                                                    simd::load(from.data + k + fronts, backs)));
+      simd::store(to + k / 2, simd::pair_neighbours(simd::load(run + k, fronts),
+                                                    simd::load(run + k + fronts, backs)));
     };
     for (Index k = 0; k < whole; k += 2 * lanes) pair(k, lanes, lanes);
     if (front > 0) pair(whole, front, back);
   }
 }
 
-inline void pair_across(Runs from, float* to, Index to_stride) {
-  for (Index i = 0; i < from.count; i += 2, from.data += 2 * from.stride, to += to_stride) {
-    const bool last = i + 1 == from.count;
+inline void pair_across(const Runs& from, float* to, Index to_stride) {
+  for (Index i = 0; i < from.count; i += 2, to += to_stride) {
+    const float* run = from.data + i * from.stride;
+    const float* next = i + 1 < from.count ? run + from.stride : nullptr;
     simd::for_each_vector(from.length, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
-      const simd::Floats later =
-          last ? simd::Floats{} : simd::load(from.data + from.stride + c, count);
-      simd::store(to + c, simd::pair_lanes(simd::load(from.data + c, count), later));
+      const simd::Floats later = next ? simd::load(next + c, count) : simd::Floats{};
+      simd::store(to + c, simd::pair_lanes(simd::load(run + c, count), later));
     });
   }
 }
 
 /// Copies runs along the terms, in a form other than floats.
-inline void narrow_within(Runs from, Form form, float* to, Index to_stride) {
+TROUPE_INLINE void narrow_within(const Runs& from, Form form, float* to, Index to_stride) {
   (simd::may_have_pairs && form == Form::pairs ? pair_within : round_each)(from, to, to_stride);
 }
 
 /// The same for a run for each term.
-inline void narrow_across(Runs from, Form form, float* to, Index to_stride) {
+TROUPE_INLINE void narrow_across(const Runs& from, Form form, float* to, Index to_stride) {
   (simd::may_have_pairs && form == Form::pairs ? pair_across : round_each)(from, to, to_stride);
 }
 

@@ -129,7 +129,7 @@ TROUPE_INLINE void add_terms(simd::Floats (&sum)[Rows][Vectors], const float* co
     // Stepping, not counting, leaves a register for each row of a.
     const Index end = block.terms * block.a.col_step;
     const float* b = block.b.data;
-    for (Index at = 0; at != end; at += block.a.col_step, b += block.b.row_step) {
+    for (Index at = 0; at != end; at = simd::opaque(at + block.a.col_step), b += block.b.row_step) {
       add_term<pairs>(sum, a, at, b);
     }
   } else {
