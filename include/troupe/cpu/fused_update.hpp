@@ -15,7 +15,7 @@ struct Learn {
   const StepRule& rule;
   View weights;
 
-  void take(Block block, Tile tile, Index row, Index col) const {
+  void take(Block& block, Tile tile, Index row, Index col) const {
     if (const TileKernels kernels = rule.tiles_for(simd::lanes)) {
       block.c = &weights(0, row, col), block.c_stride = weights.stride;
       return kernels(tile, divide_up(block.cols, simd::lanes))(block, rule.constants());
@@ -27,7 +27,8 @@ struct Learn {
     const Index cols = std::exchange(block.cols, round_up(block.cols, simd::lanes));
     for (Index done = 0; done < block.rows; done += run) {
       const Index rows = std::min(run, block.rows - done);
-      write_block(block.middle_rows(done, rows), tile, gradient[0], widest_strip);
+      Block some = block.middle_rows(done, rows);
+      write_block(some, tile, gradient[0], widest_strip);
       rule(weights.middle_rows(row + done, rows).middle_cols(col, cols),
            View::matrix(gradient[0], rows, cols, widest_strip));
     }
@@ -55,8 +56,8 @@ struct LearnTurned {
       for (Index i = 0; i < rows; i += run) {
         if (fetches)
           rule.prefetch(weights.row(0, col + block.cols) + (done + i) * share, run * share);
-        write_block(block.middle_rows(done + i, std::min(run, rows - i)), tile, turned[i],
-                    widest_strip);
+        Block some = block.middle_rows(done + i, std::min(run, rows - i));
+        write_block(some, tile, turned[i], widest_strip);
       }
       transpose(turned[0], widest_strip, rows, block.cols, upright[0], line);
       rule(weights.middle_rows(col, block.cols).middle_cols(row + done, rows),

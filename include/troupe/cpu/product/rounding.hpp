@@ -36,10 +36,16 @@ struct Runs {
   Index length;
 };
 
+/// Asks for the same place a few runs on. The processor foresees a run only once it has begun.
+TROUPE_INLINE void fetch_later(const float* at, Index stride) {
+  simd::prefetch(at, 4 * stride * Index{sizeof(float)});
+}
+
 inline void round_each(const Runs& from, float* to, Index to_stride) {
   for (Index i = 0; i < from.count; ++i, to += to_stride) {
     const float* run = from.data + i * from.stride;
     simd::for_each_vector(from.length, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+      fetch_later(run + c, from.stride);
       simd::store(to + c, simd::round_to_bfloat16(simd::load(run + c, count)));
     });
   }
@@ -53,6 +59,7 @@ inline void pair_within(const Runs& from, float* to, Index to_stride) {
   for (Index i = 0; i < from.count; ++i, to += to_stride) {
     const float* run = from.data + i * from.stride;
     const auto pair = [&](Index k, Index fronts, Index backs) TROUPE_INLINE_LAMBDA {
+      fetch_later(run + k, from.stride), fetch_later(run + k + lanes, from.stride);
       simd::store(to + k / 2, simd::pair_neighbours(simd::load(run + k, fronts),
                                                     simd::load(run + k + fronts, backs)));
     };
@@ -66,6 +73,7 @@ inline void pair_across(const Runs& from, float* to, Index to_stride) {
     const float* run = from.data + i * from.stride;
     const float* next = i + 1 < from.count ? run + from.stride : nullptr;
     simd::for_each_vector(from.length, [&](Index c, Index count) TROUPE_INLINE_LAMBDA {
+      fetch_later(run + c, from.stride), fetch_later(run + c + from.stride, from.stride);
       const simd::Floats later = next ? simd::load(next + c, count) : simd::Floats{};
       simd::store(to + c, simd::pair_lanes(simd::load(run + c, count), later));
     });

@@ -19,6 +19,7 @@ inline void mask_along_rows(Factor a, Index rows, Index terms, TermMask* masks, 
     for (; k + mask_terms <= terms; k += mask_terms, mask += stride) {
       TermMask found = 0;
       simd::unrolled<mask_terms / simd::lanes>([&](int v) TROUPE_INLINE_LAMBDA {
+        if (v * simd::lanes % 16 == 0) fetch_later(values + k + v * simd::lanes, a.row_step);
         found |= TermMask{simd::nonzero(simd::load(values + k + v * simd::lanes))}
                  << v * simd::lanes;
       });
