@@ -190,5 +190,29 @@ TEST_CASE("A format that is not read is named, with the way out") {
   }
 }
 
+TEST_CASE("A stray code makes words of a column of ids, and is refused among other numbers") {
+  const int stray = GENERATE(5, 2500);
+  const auto rows = [&](const std::string& name) {
+    return table_of(lines(name + ",y", 3000, [&](int i) {
+      return message(i == 7 ? "" : message(100 + i / 3), i == stray ? "A," : ",", i % 2);
+    }));
+  };
+  const Table table = rows("plot_id");
+  const Column& ids = table.columns[0];
+  CHECK(ids.text(stray) == message(100 + stray / 3, 'A'));
+  CHECK(ids.text(7).empty());
+  CHECK(ids.text(2999) == "1099");
+  CHECK(ids.meaning(0) == ids.meaning(2));
+  CHECK_THAT(all_of(table.notices), says("mixes numbers and words"));
+  CHECK_THROWS_WITH(rows("height"), says(message("line ", stray + 2)));
+  const auto mach = [](int i) { return i == 50 ? "0.8o,1" : message(draw(i, 0), ",0"); };
+  CHECK_THROWS_WITH(table_of(lines("mach_number,y", 100, mach)), says("line 52"));
+}
+
+TEST_CASE("The byte that ends a DOS file is dropped") {
+  for (const std::string end : {"\r\n\x1A", "\x1A", "\r\n\x1A\x1A"})
+    CHECK(contents(table_of("a,b\r\n1,2\r\n3,4" + end)) == "1 2 | 3 4 |");
+}
+
 }  // namespace
 }  // namespace troupe::test::ordinary_files_test

@@ -3,6 +3,7 @@
 // Gathers a column's cells. Its first rows give it a type, and all of them must bear that out.
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -58,7 +59,16 @@ class ColumnBuilder {
 
   /// Whatever its cells look like.
   void fix_type(ColumnType type) { set_type(type), fixed_ = true; }
-  void declare(ColumnType type) { fix_type(type), column_.declared = true; }
+  void declare(ColumnType type) {
+    column_.unusable.clear(), fix_type(type), column_.declared = true;
+  }
+
+  /// None of its cells are kept.
+  void drop(std::string why) {
+    column_ = {.name = column_.name, .unusable = std::move(why)};
+    quick_ = false;
+    spellings_ = WordIndex();
+  }
 
   /// Its cells are kept only if the rows are split by it, or may be.
   void ignore(bool splits) {
@@ -94,6 +104,7 @@ class ColumnBuilder {
       if (auto cell = retype()) return cell;
     }
     if (!ended) return {};
+    if (!codes_.empty()) return become_words();
     if (!doubts_.empty() && column_.notation.order == DateOrder::unknown) return first_doubt_;
     for (const auto& [row, month_first] : doubts_) {
       if (column_.notation.order == DateOrder::month_first) column_.values.set(row, month_first);
@@ -122,12 +133,6 @@ class ColumnBuilder {
   }
 
  private:
-  void drop(std::string why) {
-    column_ = {.name = column_.name, .unusable = std::move(why)};
-    quick_ = false;
-    spellings_ = WordIndex();
-  }
-
   void set_type(ColumnType type) {
     column_.type = type;
     if (type == ColumnType::date) column_.values.keep_exact();
@@ -170,10 +175,11 @@ class ColumnBuilder {
     return value.has_value();
   }
 
-  /// The same, but takes in a new word, and a date whose order is not known yet.
+  /// The same, but takes in a new word, a code among ids, and a date whose order is not known yet.
   bool learn(std::string_view cell, Index row, double& to) {
     if (look_up(cell, to)) return true;
     if (column_.type == ColumnType::category) return learn_word(cell, row, to), true;
+    if (is_stray_code(cell)) return codes_.emplace(row, cell), true;
     const cells::Date date = cells::date(cell);
     if (column_.type != ColumnType::date || !date || column_.notation.order != DateOrder::unknown)
       return false;
@@ -185,6 +191,33 @@ class ColumnBuilder {
       column_.notation.order = date.day_first ? DateOrder::day_first : DateOrder::month_first;
     }
     return true;
+  }
+
+  /// Such as 136A, among the numbers of a column that is named like an id.
+  bool is_stray_code(std::string_view cell) const {
+    return column_.type == ColumnType::number && !fixed_ && !labels_ &&
+           std::ranges::any_of(cell, cells::is_digit) &&
+           std::ranges::any_of(cell, cells::is_letter) && ColumnName(column_.name).is_numbering();
+  }
+
+  /// Among fractions, the first code is a fault after all.
+  std::optional<Misfit> become_words() {
+    for (Index row = 0; row < column_.values.size(); ++row) {
+      const double value = column_.values[row];
+      if (!is_gap(value) && !is_whole(value))
+        return misfit(codes_.begin()->first, codes_.begin()->second);
+    }
+    const Column numbers{.name = column_.name, .values = std::exchange(column_.values, {})};
+    set_type(ColumnType::category);
+    mixed_ = true;
+    for (Index row = 0; row < numbers.values.size(); ++row) {
+      const auto code = codes_.find(row);
+      double place = 0;
+      learn(code != codes_.end() ? code->second : numbers.text(row), row, place);
+      if (!column_.unusable.empty()) break;
+      column_.values.push_back(place);
+    }
+    return {};
   }
 
   void learn_word(std::string_view cell, Index row, double& to) {
@@ -235,6 +268,8 @@ class ColumnBuilder {
   bool mixed_ = false;
   bool reviewed_ = false;
   WordIndex spellings_;
+  /// By row. They make the column one of words, once all of it is read.
+  std::map<Index, std::string> codes_;
   /// The rows of dates that were read day first, with their other reading.
   std::vector<std::pair<Index, double>> doubts_;
   std::optional<Misfit> first_doubt_;

@@ -48,14 +48,14 @@ inline Column of_numbers(const ColumnOf& given, const Spelling& spelling) {
   return column;
 }
 
-inline Column of_texts(const ColumnOf& given, Table& table) {
+inline Column of_texts(const ColumnOf& given, bool labels, Table& table) {
   std::vector<Cell> sample;
   Evidence evidence;
   for (Index row = 0; row < std::min(given.rows, rows_sampled); ++row) {
     sample.push_back({given.text(row)});
     evidence.add(given.text(row));
   }
-  ColumnBuilder builder(given.name, sample, evidence.applied_to({}), table.spelling);
+  ColumnBuilder builder(given.name, sample, evidence.applied_to({}), table.spelling, labels);
   for (Index first = 0; first < given.rows; first += rows_sampled) {
     const Index end = std::min(first + rows_sampled, given.rows);
     Draft draft;
@@ -72,19 +72,23 @@ inline Column of_texts(const ColumnOf& given, Table& table) {
 }  // namespace columns
 
 /// `make_table({{"age", ages}, {"job", jobs}})`, of any lists that are as long as each other.
-inline Table make_table(const std::vector<ColumnOf>& given, Spelling spelling = {}) {
+/// A `target` that is named here keeps labels such as "6 months" as they are written.
+inline Table make_table(const std::vector<ColumnOf>& given, Spelling spelling = {},
+                        const std::string& target = "") {
   expect_size("make_table", "the number of columns", std::ssize(given));
   expect_size("make_table", "the number of rows", given[0].rows);
   Table table{.rows = given[0].rows, .spelling = std::move(spelling)};
   std::set<std::string> names;
+  const Index labels = find_name(given, target, &ColumnOf::name);
   for (const ColumnOf& column : given) {
     const std::string name = cells::quote(column.name);
     if (!names.insert(column.name).second) fail("make_table", "two columns are called ", name);
     if (column.rows != table.rows) {
       fail("make_table", "column ", name, " has ", column.rows, " rows; expected ", table.rows);
     }
-    table.columns.push_back(column.number ? columns::of_numbers(column, table.spelling)
-                                          : columns::of_texts(column, table));
+    table.columns.push_back(
+        column.number ? columns::of_numbers(column, table.spelling)
+                      : columns::of_texts(column, std::ssize(table.columns) == labels, table));
   }
   return table;
 }

@@ -158,7 +158,7 @@ inline Top find_top(const Sample& sample, const ReadOptions& options) {
     const bool comment = row[0][0] == '#' && std::ssize(row) != width;
     if (comment || (row[0].starts_with("sep=") && names == 1)) continue;
     if (may_have_header && wide && is_header(row)) return {top.data, top.data + 1};
-    if (trained != nullptr && suits(row, *trained)) break;
+    if (trained != nullptr && fitting_cells(row, *trained) > 0) break;
     const bool full = 2 * std::ssize(row) > width;
     if (full && (profile.is_data(row) || (wide && !may_have_header))) break;
     if (wide && names > most_names) most_names = names, top.header = top.data;

@@ -120,25 +120,27 @@ inline std::vector<std::string> names_by_position(Index width, const TableEncodi
   return std::ssize(names) == width ? names : std::vector<std::string>();
 }
 
-/// Whether a row has numbers where a model takes them, and some number or word that it knows.
-inline bool suits(const std::vector<std::string>& row, const TableEncoding& trained) {
+/// How many of a row's cells are a number where a model takes one, or a word that it knows. A word
+/// in place of a number makes that 0.
+inline Index fitting_cells(const std::vector<std::string>& row, const TableEncoding& trained) {
   std::map<std::string, std::string_view> by_name;
   for (std::size_t c = 0; const std::string& name : names_by_position(std::ssize(row), trained))
     by_name[name] = row[c++];
-  bool known = false;
+  Index count = 0;
   for (const ColumnEncoding& column : trained.columns) {
     const std::string_view cell = by_name[column.name];
     if (trained.spelling.is_missing(cell) || cells::is_placeholder(cell)) continue;
     const bool words = column.type == ColumnType::category;
     const bool fits = words ? code_in(cell, column, trained.spelling, '.').has_value()
                             : is_value(cell) || (column.is_flag && cells::truth(cells::fold(cell)));
-    if (!fits && !words) return false;
-    known = known || fits;
+    if (!fits && !words) return 0;
+    count += fits ? 1 : 0;
   }
-  return known;
+  return count;
 }
 
-/// The separator of rows for a model: one that leaves its names whole, or that of its own table.
+/// The separator of rows for a model: one that leaves its names whole, or else that of its own
+/// table, unless another gives more cells that the model can take.
 inline char find_separator(Records& records, Index skip, const TableEncoding& trained) {
   const char likeliest = find_separator(records, skip);
   const char own = trained.separator != 0 ? trained.separator : '\t';
@@ -150,6 +152,14 @@ inline char find_separator(Records& records, Index skip, const TableEncoding& tr
     const Index width = std::ssize(header->cells);
     if (usual_width({header, sample.end()}) == width || width > 1) return separator;
   }
+  const auto fit_of = [&](char separator) {
+    Index count = 0;
+    for (const SampleRow& row : take_sample(records, separator, skip, 200))
+      count += fitting_cells(row.cells, trained);
+    return count;
+  };
+  // `1,5;red` has two cells either way.
+  if (likeliest != own && fit_of(likeliest) > fit_of(own)) return likeliest;
   const Index width = usual_width(take_sample(records, own, skip, 200));
   // Commas and spaces may stand inside a lone column's cells.
   const bool doubtful = likeliest == ' ' || (likeliest == ',' && trained.separator != 0);

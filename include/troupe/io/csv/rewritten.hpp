@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "troupe/core/error.hpp"
+#include "troupe/io/csv/write_cell.hpp"
 #include "troupe/table/cells.hpp"
 
 namespace troupe::csv {
@@ -48,14 +49,6 @@ class Lines {
 };
 
 /// Appends a cell and a comma.
-inline void add_cell(std::string& row, std::string_view text) {
-  if (text.find_first_of(",\"") == std::string_view::npos) {
-    row.append(text) += ',';
-    return;
-  }
-  row += '"';
-  for (const char c : text) row.append(c == '"' ? 2 : 1, c);
-  row += "\",";
-}
+inline void add_cell(std::string& row, std::string_view text) { add_quoted(row, text), row += ','; }
 
 }  // namespace troupe::csv

@@ -78,6 +78,8 @@ class TextSource {
            " times its size; unpack it yourself if it is sound");
     }
     if (converter_) decode(text, got < count);
+    // DOS ends a file with this byte.
+    while (got < count && text.ends_with('\x1A')) text.pop_back();
     return got == count;
   }
 
