@@ -1,6 +1,8 @@
 // troupe predict
 
+#include <atomic>
 #include <charconv>
+#include <new>
 
 #include "device.hpp"
 #include "files.hpp"
@@ -63,26 +65,34 @@ class Printer {
   void print_block(const Matrix& predicted, const Matrix& spread) {
     print_header();
     std::vector<std::string> texts(team_.threads());
-    const std::size_t copies = copied_.columns.size();
+    std::atomic<bool> out_of_memory = false;
     team_.split({predicted.rows(), 100 * predicted.size()}, [&](cpu::Share share) {
-      std::string text;
-      std::string numbers(cell_bytes * (predicted.cols() + spread.cols()), '\0');
-      for (Index row = share.begin; row < share.end; ++row) {
-        for (std::size_t c = 0; c < copies; ++c)
-          text += csv::text_cell(copied_.cells[row * copies + c]) + ',';
-        if (!labels_.empty())
-          text += labels_[first_largest(&predicted(row, 0), std::ssize(labels_))];
-        text.append(
-            numbers.data(),
-            write_cells(write_cells(numbers.data(), predicted, row, origins_), spread, row));
-        text.back() = '\n';
+      try {
+        texts[share.number] = lines_of(predicted, spread, share);
+      } catch (const std::bad_alloc&) {
+        out_of_memory = true;
       }
-      texts[share.number] = std::move(text);
     });
+    if (out_of_memory) throw std::bad_alloc();
     for (const std::string& text : texts) print(text);
   }
 
  private:
+  std::string lines_of(const Matrix& predicted, const Matrix& spread, cpu::Share share) const {
+    const std::size_t copies = copied_.columns.size();
+    std::string text;
+    std::string numbers(cell_bytes * (predicted.cols() + spread.cols()), '\0');
+    for (Index row = share.begin; row < share.end; ++row) {
+      for (std::size_t c = 0; c < copies; ++c)
+        text += csv::text_cell(copied_.cells[row * copies + c]) + ',';
+      if (!labels_.empty()) text += labels_[first_largest(&predicted(row, 0), std::ssize(labels_))];
+      text.append(numbers.data(),
+                  write_cells(write_cells(numbers.data(), predicted, row, origins_), spread, row));
+      text.back() = '\n';
+    }
+    return text;
+  }
+
   const Origins& origins_;
   const Copied& copied_;
   cpu::Team team_;
