@@ -43,6 +43,15 @@ inline Truth for_each_block(const Rows& rows, const std::function<void(SampleVie
   }
 }
 
+/// Of some rows. It is empty if the samples have none.
+inline MatrixOf<double> doubles_of(SampleView x, std::span<const int> rows) {
+  if (!x.doubles) return {};
+  MatrixOf<double> some(std::ssize(rows), x.cols());
+  for (Index r = 0; r < some.rows(); ++r)
+    std::copy_n(x.doubles.row(0, rows[r]), x.cols(), &some(r, 0));
+  return some;
+}
+
 /// A data set's rows, with their targets.
 inline Rows rows_of(const Dataset& data) {
   return [data](const auto& visit) {
@@ -52,9 +61,7 @@ inline Rows rows_of(const Dataset& data) {
       const SampleView all = data.inputs().view();
       Rounded x(Matrix(std::ssize(rows), all.cols()));
       cpu::gather(all, rows, 1, view_of(x.floats));
-      if (all.doubles) x.doubles.resize(std::ssize(rows), all.cols());
-      for (Index r = 0; r < x.doubles.rows(); ++r)
-        std::copy_n(all.doubles.row(0, rows[r]), all.cols(), &x.doubles(r, 0));
+      x.doubles = doubles_of(all, rows);
       visit(samples_of(x));
     }
     Truth truth{{"the rows", targets_of(data)}};

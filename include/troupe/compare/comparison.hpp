@@ -28,6 +28,8 @@ struct Outcome {
   /// Why there is no result, such as that training diverged. Empty if there is one.
   std::string failure{};
   Metrics metrics{};
+  /// The test rows that training saw, if the run was a whole job.
+  Index test_copies = 0;
 
   std::int64_t steps() const { return steps_in(epochs); }
 };

@@ -50,9 +50,10 @@ class OutcomeBytes {
  private:
   /// Naming them all stops the compiler here if one is added.
   static void for_each_field(auto& outcome, const auto& visit) {
-    auto& [score, parameters, seconds, epochs, shares, failure, metrics] = outcome;
+    auto& [score, parameters, seconds, epochs, shares, failure, metrics, copies] = outcome;
     visit(std::span(&score, 1)), visit(std::span(&parameters, 1)), visit(std::span(&seconds, 1));
     visit(epochs), visit(shares), visit(failure), visit(std::span(&metrics, 1));
+    visit(std::span(&copies, 1));
   }
 
   void write(const auto& values) {

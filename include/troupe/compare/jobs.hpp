@@ -3,7 +3,6 @@
 // Comparisons in which each run is a whole job of `train`.
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -22,8 +21,10 @@ class DataMark {
   }
 
   void add(SampleView x) {
-    for (Index r = 0; r < x.rows(); ++r)
+    for (Index r = 0; r < x.rows(); ++r) {
       x.floats ? add(x.floats.row(0, r), x.cols()) : add(x.bytes.row(0, r), x.cols());
+      if (x.doubles) add(x.doubles.row(0, r), x.cols());
+    }
   }
 
   template <class T>
@@ -41,7 +42,6 @@ class DataMark {
     add(message(x.rows(), ' ', x.cols(), ' ', describe(data.inputs().image()), ' ',
                 exactly(data.inputs().scale())));
     add(x);
-    add(x.doubles.data, x.doubles.size());
     const MatrixOf<double> targets = targets_of(data);
     add(targets.data(), targets.size());
     add(data.targets().data(), data.targets().size());
@@ -116,7 +116,6 @@ inline Comparison jobs(const TrainingData& data, const Grid& given, CompareOptio
   options.ranks.expect_same("compare", "data", mark.text());
   if (!device.with_threads) options.threads = 1;
 
-  std::atomic<Index> copies = 0;
   const auto attempt = [&](const Trial& trial, int threads) {
     return unless_it_fails([&] {
       const Prepared job = prepare(data, choose(data, trial.given));
@@ -124,13 +123,17 @@ inline Comparison jobs(const TrainingData& data, const Grid& given, CompareOptio
         fail("compare", "this run is of another task than the first");
       Trained run = run_job(job, job.test(), {.on_step = trial.recipe.options.on_step},
                             device.with_threads ? device.with_threads(threads) : device);
-      if (run.score.copies.rows > 0) copies = std::max(copies.load(), run.score.copies.rows);
-      return outcome_of(run.model, run.test.value(), run.seconds, std::move(run.history));
+      Outcome outcome =
+          outcome_of(run.model, run.test.value(), run.seconds, std::move(run.history));
+      outcome.test_copies = run.score.copies.rows;
+      return outcome;
     });
   };
   Comparison comparison = run_all(trials, task, attempt, options, mark.text());
+  Index copies = 0;
+  for (const Run& run : comparison.runs) copies = std::max(copies, run.outcome.test_copies);
   if (copies > 0) {
-    notices.push_back(message("test rows that are copies of training rows: ", copies.load()));
+    notices.push_back(message("test rows that are copies of training rows: ", copies));
     if (options.on_notice && options.ranks.leads()) options.on_notice(notices.back());
   }
   comparison.notices = std::move(notices);

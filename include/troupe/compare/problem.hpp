@@ -19,6 +19,8 @@ struct Problem {
   Matrix test_inputs;
   /// A column of label values, or the regression targets.
   MatrixOf<double> test_targets;
+  /// What `test_inputs` were rounded from, if floats blur them. Or else empty.
+  MatrixOf<double> test_doubles{};
 };
 
 /// The data for a seed, which may decide how it is split.
@@ -35,7 +37,8 @@ inline Problem problem_of(Dataset training, const Dataset& test) {
   Matrix x(test.size(), test.features());
   cpu::gather(test.inputs().view(), test.rows(), test.inputs().scale() / training.inputs().scale(),
               view_of(x));
-  return {std::move(training), std::move(x), targets_of(test)};
+  return {std::move(training), std::move(x), targets_of(test),
+          doubles_of(test.inputs().view(), test.rows())};
 }
 
 inline void expect_same_problem(const Ranks& ranks, const Problem& problem) {
@@ -56,7 +59,7 @@ inline Outcome attempt(Recipe recipe, const Problem& problem, const Fitter& fitt
   const Model model = fitter(recipe, problem.training, threads);
   const double seconds = watch.seconds();
   const Rows test = [&](const auto& visit) {
-    visit({.floats = view_of(problem.test_inputs)});
+    visit({.floats = view_of(problem.test_inputs), .doubles = view_of(problem.test_doubles)});
     return Truth{{"the test rows", problem.test_targets}};
   };
   return outcome_of(model, evaluation_of(model, results_of(model, test, Cpu(threads))), seconds,

@@ -26,6 +26,9 @@ inline std::uint64_t hash_of(const Problem& problem) {
   const std::string training = Json(checkpoint_file::facts_of(problem.training)).dump();
   std::uint64_t mark = fingerprint(training);
   mark = fingerprint(bytes_of(problem.test_targets), mark);
+  mark = fingerprint(bytes_of(problem.test_doubles), mark);
+  const auto doubles = problem.training.inputs().view().doubles;
+  mark = fingerprint(bytes_of(std::span(doubles.data, doubles ? doubles.size() : 0)), mark);
   return fingerprint(bytes_of(problem.test_inputs), mark);
 }
 
@@ -52,6 +55,7 @@ inline Json store(const Run& run) {
     std::isnan(value) ? void(line.erase(score_name(one.metric)))
                       : void(line[score_name(one.metric)] = value);
   }
+  if (run.outcome.test_copies > 0) line["test_copies"] = run.outcome.test_copies;
   line["history"] = Json::array();
   for (const EpochReport& report : run.outcome.epochs) {
     line["history"].emplace_back(checkpoint_file::store(report))["epoch"] = report.epoch;
@@ -72,6 +76,7 @@ inline Outcome restore(const JsonField& line) {
         report, static_cast<int>(report["epoch"].integer(1, largest_size)),
         line["trained_parameters"].integer(0, most)));
   }
+  if (line.has("test_copies")) outcome.test_copies = line["test_copies"].integer(0, most);
   if (line.has("expert_shares")) outcome.expert_shares = line["expert_shares"].numbers();
   return outcome;
 }

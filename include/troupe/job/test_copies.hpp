@@ -18,17 +18,33 @@ struct TestCopies {
   double others_score = Metrics::none;
 };
 
-/// `marks` are of the test rows' samples.
+/// Of the test rows' samples. Doubles count only if all rows of both sides have them.
+struct TestMarks {
+  std::vector<RowMark> rounded;
+  std::vector<RowMark> exact;
+
+  void add(SampleView x) {
+    add_marks({x.floats, x.bytes}, rounded);
+    if (x.doubles) add_marks(x, exact);
+  }
+};
+
 inline TestCopies find_test_copies(const Dataset& training, const Model& model,
-                                   const Results& results, const std::vector<RowMark>& marks) {
+                                   const Results& results, const TestMarks& test) {
+  SampleView x = training.inputs().view();
+  if (test.exact.size() < test.rounded.size()) x.doubles = {};
+  const std::vector<RowMark>& marks = x.doubles ? test.exact : test.rounded;
+  std::vector<RowMark> own;
+  add_marks(x, own);
+  own = with_targets(std::move(own), training);
+  std::vector<RowMark> all;
+  for (const int row : training.rows()) all.push_back(own[row]);
+
   const bool classes = model.task() == Task::classification;
   const TargetArray& truth = results.truth.targets;
   const Matrix values = classes ? Matrix() : truth.quantities(model.parts().output_origins);
   const Eigen::VectorXi labels = classes ? truth.labels() : Eigen::VectorXi();
   const std::vector<Index> places = metrics::places(labels, model.labels());
-  const std::vector<RowMark> own = marks_of(training);
-  std::vector<RowMark> all;
-  for (const int row : training.rows()) all.push_back(own[row]);
   for (Index row = 0; RowMark mark : marks) {
     if (classes) mark = marked_with(mark, static_cast<double>(places[row]));
     for (Index c = 0; c < values.cols(); ++c) mark = marked_with(mark, values(row, c));

@@ -100,9 +100,9 @@ inline Checkpoint with_settings(Checkpoint checkpoint, const Choice& choice) {
 
 inline void score_on(const Rows& test, const Prepared& job, const TrainOptions& options,
                      const AnyPredictor& device, Trained& run) {
-  std::vector<RowMark> marks;
+  TestMarks marks;
   const Rows marked = [&](const auto& visit) {
-    return test([&](SampleView x) { visit(x), add_marks(x, marks); });
+    return test([&](SampleView x) { visit(x), marks.add(x); });
   };
   run.results = results_of(run.model, marked, device, options.keep);
   const Evaluation& scores = run.test.emplace(evaluation_of(run.model, run.results));
