@@ -3,6 +3,8 @@
 #include <set>
 
 #include "jobs.hpp"
+#include "support/files.hpp"
+#include "troupe/analysis/compare.hpp"
 
 namespace troupe::test::scores_test {
 namespace {
@@ -197,6 +199,64 @@ TEST_CASE("The model knows the category of every training row, and none of a tes
   std::set<std::string> known;
   for (const int row : data.training.rows()) known.insert(shop(row));
   CHECK(data.encoding.columns[0].keys == std::vector(known.begin(), known.end()));
+}
+
+TEST_CASE("Among very many categories, the model tells apart those that it saw once") {
+  const int recurring = GENERATE(50, 600);
+  const auto shop = [&](int i) { return message("s", i < 1800 ? i % recurring : i); };
+  const Table table =
+      table_of(lines("shop,y", 2400, [&](int i) { return message(shop(i), ',', draw(i, 0)); }));
+  const Model model = train_small(table, {.epochs = 1}).model;
+  CHECK(std::ssize(model.parts().table->columns[0].keys) == recurring + 600);
+  std::set<double> values{model.predict_row({{"shop", "new"}}).value};
+  for (const int row : {1800, 1801, 2399})
+    values.insert(model.predict_row({{"shop", shop(row)}}).value);
+  CHECK(values.size() == 4);
+  const Index width =
+      encode_table(table, {.target = "y"}, EncodingOptions{}).training.network_input().width;
+  CHECK(width == (recurring == 50 ? 10 + 50 : 11));
+}
+
+/// Times that floats blur. In steps of 1, they are kept as doubles too.
+Dataset moments(int rows, int step) {
+  MatrixOf<double> x(rows, 1);
+  Eigen::VectorXi y(rows);
+  for (int row = 0; row < rows; ++row) {
+    const int place = row * step % 200;
+    x(row, 0) = 1e9 + 0.25 + 10'000 * place;
+    y[row] = place % 2;
+  }
+  return classification(std::move(x), y);
+}
+
+TEST_CASE("Copies are found where only one side keeps its doubles") {
+  REQUIRE(moments(200, 1).inputs().view().doubles);
+  REQUIRE(!moments(200, 77).inputs().view().doubles);
+  for (const auto& [training, test] : {std::pair(1, 77), std::pair(77, 1), std::pair(1, 1)}) {
+    const TrainingData data(moments(200, training), moments(60, test));
+    CHECK(train_small(data, {.epochs = 1}).score.copies.rows == 60);
+  }
+}
+
+TEST_CASE_METHOD(Folder, "A comparison tells of copies when its runs come from the store too") {
+  const TrainingData data(repeated_array(100, 1), repeated_array(125, 2));
+  const Grid grid{.members = {1, 2}, .hidden = {{4}}, .epochs = {1}, .seeds = {1}};
+  for (int turn = 0; turn < 2; ++turn) {
+    CHECK_THAT(all_of(compare(data, grid, {.store = results_file(*this / "runs")}).notices),
+               says("copies of training rows: 200"));
+  }
+}
+
+TEST_CASE("A problem's test rows keep their doubles") {
+  MatrixOf<double> x(200, 1);
+  Eigen::VectorXi y(200);
+  for (int row = 0; row < 200; ++row) x(row, 0) = 1e9 + row / 100.0, y[row] = row / 100;
+  const auto [training, test] = split(classification(std::move(x), y), 0.3, 0);
+  Recipe recipe = auto_recipe(training);
+  recipe.members = 1;
+  const Comparison results =
+      compare({.width = {16}, .seeds = {1}}, recipe, problem_of(training, test));
+  CHECK(results.runs[0].outcome.score > 0.9);
 }
 
 }  // namespace

@@ -40,7 +40,8 @@ inline constexpr Cycle season_cycle{"season", {0, 365.2425, true}, 12, false};
 ///   - for each of `cycles`, a ramp for each step, leading away from its middle;
 ///   - if `marks_gaps`, 1 for a missing x, which otherwise counts as `centre`.
 ///
-/// A word gives 1 at its place in `keys`, or if `binary` the bits of its code, lowest first.
+/// A word gives 1 at its place in `keys`. If `binary` it gives the bits of its code, lowest first,
+/// and only the words at the places `common` have such a 1.
 struct ColumnInputs {
   std::string name;
   ColumnType type = ColumnType::number;
@@ -58,6 +59,7 @@ struct ColumnInputs {
   double high = 0;
   std::vector<Cycle> cycles{};
   bool is_flag = false;
+  std::vector<Index> common{};
 
   /// For putting columns in an order.
   auto content() const {
@@ -203,9 +205,9 @@ class InputLayers {
     for (Index bit = 1; column.binary && bit <= count; bit *= 2) {
       pass(bent_.add(sample_, {0, 1 / static_cast<float>(bit), 0, 1e9, 0, 1}));
     }
-    for (Index before = 0; !column.binary && before < count; ++before) {
-      ramp(raw(0), static_cast<double>(before), 1, 1, 1, -1);
-    }
+    const auto mark = [&](Index place) { ramp(raw(0), static_cast<double>(place), 1, 1, 1, -1); };
+    std::ranges::for_each(column.common, mark);
+    for (Index place = 0; !column.binary && place < count; ++place) mark(place);
   }
 
   Step bent_, clamped_;

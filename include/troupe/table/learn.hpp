@@ -230,19 +230,21 @@ inline LearnedColumn categories(const Column& column, std::span<const double> pl
       std::ranges::count_if(seen, [](const auto& of) { return of.second.training > 0; });
   if (distinct == 1 && !gaps) return ignored("constant");
   // Rare words share the zeros, which so learn what an unseen word means.
-  const auto is_kept = [&](Seen of) {
-    if (plan.rare > 0) return of.training >= (distinct <= 16 || column.declared ? 1 : plan.rare);
-    return std::ssize(seen) <= plan.most_one_hot || column.declared || of.training + of.later > 1;
-  };
-  if (gaps) inputs.keys.emplace_back();
+  const Index least = plan.rare == 0 ? 0 : distinct <= 16 || column.declared ? 1 : plan.rare;
+  if (gaps) inputs.keys.emplace_back(), inputs.common.push_back(0);
   Index once = 0;
   std::string example;
   for (const auto& [key, of] : seen) {
-    if (is_kept(of)) inputs.keys.emplace_back(key);
-    if (of.training + of.later == 1 && once++ == 0) example = cells::quote(of.text);
+    const bool recurs = of.training + of.later > 1;
+    if (!recurs && once++ == 0) example = cells::quote(of.text);
+    if (of.training < least) continue;
+    if (recurs) inputs.common.push_back(std::ssize(inputs.keys));
+    inputs.keys.emplace_back(key);
   }
   if (inputs.keys.empty()) return ignored("every category is `rare`");
   inputs.binary = std::ssize(inputs.keys) > plan.most_one_hot;
+  if (!inputs.binary || std::ssize(inputs.common) > plan.most_one_hot || plan.rare > 0)
+    inputs.common.clear();
   std::string summary = message(seen.size(), seen.size() == 1 ? " category" : " categories");
   if (once > 0) summary += message(" (", once, " seen once, such as ", example, ")");
   if (inputs.exact) summary += ", each as it is written";
