@@ -137,7 +137,12 @@ void train(const Options& options) {
   }
   Index rows = 0;
   std::string path;
-  const Trained run = train_and_save(read_training_data(options), device, options, rows, path);
+  const Ranks& ranks = options.device.ranks;
+  const Checkpoint resumed =
+      options.checkpoint ? open_checkpoint(options, Interruption::asked) : Checkpoint{};
+  const Facts held = ranks.together([&] { return defaults_in(resumed, ranks); });
+  const Trained run =
+      train_and_save(read_training_data(options, held), device, options, rows, path);
   if (follows) return;
 
   Report report(options.json);

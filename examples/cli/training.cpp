@@ -5,8 +5,8 @@
 
 namespace troupe::cli {
 
-TrainingData read_training_data(const Options& options) {
-  DataFiles files{options.data, test_path(options), options.read};
+TrainingData read_training_data(const Options& options, const Facts& held) {
+  DataFiles files{options.data, test_path(options), options.read, held};
   std::vector<std::string>& markers = files.read.spelling.missing;
   std::erase_if(markers, [&](const std::string& of) { return find_name(options.words, of) >= 0; });
   markers.insert(markers.end(), options.missing.begin(), options.missing.end());

@@ -9,8 +9,8 @@
 
 namespace troupe::cli {
 
-/// Reads the files for the grid's settings.
-TrainingData read_training_data(const Options& options);
+/// Reads the files for the grid's settings, and for the defaults that a checkpoint holds.
+TrainingData read_training_data(const Options& options, const Facts& held = {});
 
 /// What was made of each of a table's columns.
 inline void describe_columns(const TrainingData& data, const Prepared& job,

@@ -60,6 +60,34 @@ TEST_CASE_METHOD(StoredFiles, "A stored run of a table resumes, though its ramps
   CHECK_THAT(succeed(command).err, says("had finished"));
 }
 
+TEST_CASE_METHOD(StoredFiles, "A stored run is refused for a table with one other input") {
+  std::string plants = read("plants.csv");
+  write("plants.csv", plants.replace(plants.find("25.1"), 4, "25.2"));
+  refuse(
+      "train plants.csv --target crop --members 2 --hidden 4 --bins 3 --epochs 12 --batch 4 "
+      "--validation 0.25 --checkpoint table-run.safetensors --out model",
+      "other data (checksum of inputs was");
+}
+
+TEST_CASE_METHOD(StoredFiles, "A stored run is refused for an array with one other input") {
+  std::string samples = read("rows.npy");
+  samples[samples.size() - 2] ^= 1;
+  write("rows.npy", samples);
+  refuse(
+      "train rows.npy --labels labels.npy --method moe --members 2 --hidden 4 --epochs 12 "
+      "--batch 4 --validation 0.25 --checkpoint experts-run.safetensors --out model",
+      "other data (checksum of inputs was");
+}
+
+TEST_CASE_METHOD(StoredFiles, "A stored run takes its columns and its task as it did") {
+  const std::string command =
+      "train visits.csv --target price --members 2 --hidden 4 --bins 2 --epochs 6 --batch 8 "
+      "--validation 0.25 --checkpoint visits-run.safetensors --out model";
+  CHECK_THAT(succeed(command).err, says("after step "));
+  check_predictions("model visits.csv", "visits-run.csv");
+  CHECK_THAT(succeed(command).err, says("had finished"));
+}
+
 TEST_CASE_METHOD(StoredFiles, "A stored run goes on with its own settings, not today's defaults") {
   const std::string command =
       "train rows.npy --labels labels.npy --method moe --members 2 --hidden 4 --epochs 12 "

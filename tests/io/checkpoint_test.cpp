@@ -230,6 +230,8 @@ TEST_CASE("A checkpoint of other data or options is refused, and left as it is")
       {clouds(51, 20, 3), "rows was 50 and is now 51"},
       {data.with_inputs(x), "other data (checksum of inputs was"},
       {reordered, "other data (checksum of targets was"},
+      {data.with_split_plan({std::vector<int>(data.rows().rbegin(), data.rows().rend())}),
+       "other data (checksum of the split plan was"},
       {relabelled, "other data (checksum of labels was"},
       {balance_classes(data), "other data (checksum of row weights was"}};
   for (const auto& [other, text] : others) {

@@ -2,6 +2,7 @@
 
 #include "jobs.hpp"
 #include "support/files.hpp"
+#include "troupe/table/make_table.hpp"
 
 namespace troupe::test::values_test {
 namespace {
@@ -172,10 +173,26 @@ TEST_CASE("A target that is never negative stays so, and a skewed one is fitted 
   const Trained skewed = train_small(rows([](int i) { return std::exp(9 * draw(i, 0)); }));
   CHECK(std::abs(std::log(skewed.model.predict_row({{"x", 0.1}}).value) - 0.9) < 0.3);
   CHECK(std::abs(std::log(skewed.model.predict_row({{"x", 0.9}}).value) - 8.1) < 0.3);
+  CHECK_THAT(all_of(skewed.notices), says("predicts its geometric mean"));
   CHECK(skewed.model.predict_row({{"x", 1e9}}).value < 1e5);
   const Trained counts =
       train_small(rows([](int i) { return std::floor(std::exp(9 * draw(i, 0) - 2)); }));
   CHECK(counts.settings.loss == Loss(Poisson{}));
+}
+
+TEST_CASE("New rows without names take the separator under which the model knows them") {
+  const Model model = train_small(table_of(lines("size,colour,y", 60, [](int i) {
+                        return message(draw(i, 0), i % 2 == 0 ? ",red," : ",blue,", draw(i, 1));
+                      }))).model;
+  CHECK(predictions(model, "0,5;red\n0,25;blue\n") == predictions(model, "0.5,red\n0.25,blue\n"));
+}
+
+TEST_CASE("A target that is named to make_table keeps its labels' text") {
+  std::vector<std::string> terms;
+  for (int i = 0; i < 40; ++i) terms.emplace_back(i % 2 == 0 ? "6 months" : "12 months");
+  const Table table = make_table({{"term", terms}}, {}, "term");
+  CHECK(target_of(table, {.target = "term"}).label_names ==
+        std::vector<std::string>{"12 months", "6 months"});
 }
 
 TEST_CASE("Codes keep their text, as inputs and as labels") {

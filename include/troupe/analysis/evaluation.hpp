@@ -3,11 +3,11 @@
 // All that is said of a model on rows whose targets are known.
 
 #include <array>
-#include <limits>
 #include <string>
 #include <vector>
 
 #include "troupe/analysis/results.hpp"
+#include "troupe/analysis/statistics.hpp"
 
 namespace troupe {
 
@@ -41,7 +41,7 @@ inline Metric usual_metric(Task task) {
 
 /// A value for each metric. It is NaN for those of the other task.
 struct Metrics {
-  static constexpr double none = std::numeric_limits<double>::quiet_NaN();
+  static constexpr double none = no_statistic;
 
   std::array<double, all_metrics.size()> values{none, none, none, none, none, none, none};
 
@@ -158,11 +158,7 @@ Evaluation evaluate(const Model& model, const Table& table, Device device = Devi
 
 template <class Device = Cpu>
 Evaluation evaluate(const Model& model, const Dataset& data, Device device = Device()) {
-  if (const ImageShape image = data.inputs().image();
-      image && model.parts().image && image != model.parts().image) {
-    fail("evaluate", "the images are ", describe(image), "; the model takes ",
-         describe(model.parts().image));
-  }
+  data.inputs().expect_shape("the data set", {1, model.features(), model.parts().image});
   return evaluate(model, rows_of(data), std::move(device));
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <numeric>
@@ -50,6 +51,14 @@ class Inputs {
   float scale() const { return pixels_.scale; }
   /// False unless the samples are images.
   ImageShape image() const { return image_; }
+
+  /// Throws unless a model of this input can take them. Flat rows need only be of its width.
+  void expect_shape(std::string_view name, Shape input) const {
+    if (image_ && input.image && image_ != input.image)
+      fail(name, "its images are ", describe(image_), "; the model takes ", describe(input.image));
+    if (const Index found = view().cols(); found != input.width)
+      fail(name, "has ", found, " values in a sample; the model takes ", input.width);
+  }
 
  private:
   friend Inputs images(Inputs x, ImageShape shape);
@@ -180,6 +189,19 @@ class Dataset {
     return result;
   }
 
+  /// The bytes that a network got of a row in a run of format version 1, whose checkpoint knows its
+  /// data by them. They depend on whether that build fused products with sums.
+  using FormerInputs = std::function<std::string(int row, bool fused)>;
+
+  /// Null unless the set was made to resume such a run on a table.
+  const FormerInputs* former_inputs() const { return former_inputs_.get(); }
+
+  Dataset with_former_inputs(FormerInputs inputs) const {
+    Dataset result = *this;
+    result.former_inputs_ = std::make_shared<const FormerInputs>(std::move(inputs));
+    return result;
+  }
+
   /// What a network gets.
   Shape network_input() const {
     return shape_after(input_layers_, {1, features(), inputs().image()});
@@ -192,6 +214,14 @@ class Dataset {
                             {std::move(x), targets(), classes(), labels(), target_origins()})
                         .store_;
     result.input_layers_.clear();
+    result.former_inputs_.reset();
+    return result;
+  }
+
+  /// The same rows, inputs and weights with other targets for a regression.
+  Dataset with_targets(Matrix y) const {
+    Dataset result = *this;
+    result.store_ = Dataset("Dataset::with_targets", {inputs(), std::move(y), {}, {}}).store_;
     return result;
   }
 
@@ -250,6 +280,7 @@ class Dataset {
   std::shared_ptr<const Eigen::VectorXf> weights_;
   std::shared_ptr<const Matrix> member_weights_;
   std::shared_ptr<const SplitPlan> split_plan_;
+  std::shared_ptr<const FormerInputs> former_inputs_;
   std::vector<std::string> label_names_;
   Operations input_layers_;
   std::vector<int> rows_;

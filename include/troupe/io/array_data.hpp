@@ -25,14 +25,7 @@ struct SampleArray {
   Index rows() const { return inputs.view().rows(); }
 
   /// Throws unless a model of this input can take them. Flat rows need only be of its width.
-  void expect_shape(Shape input) const {
-    if (const ImageShape found = inputs.image(); found && input.image && found != input.image) {
-      fail(name, "its images are ", describe(found), "; the model takes ", describe(input.image));
-    }
-    if (const Index found = inputs.view().cols(); found != input.width) {
-      fail(name, "has ", found, " values in a sample; the model takes ", input.width);
-    }
-  }
+  void expect_shape(Shape input) const { inputs.expect_shape(name, input); }
 };
 
 inline bool is_array(InputFile& file) { return is_idx(file) || is_npy(file); }

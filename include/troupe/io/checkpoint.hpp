@@ -48,7 +48,7 @@ class RunFile {
     runs_ = runs_in(path_, known);
     const Identity identity = identity_of(setup);
     Run& run = runs_.emplace(number_, Run{identity, {}, setup.defaults}).first->second;
-    version_1::settle(run, setup, identity);
+    version_1::settle(run, setup, identity, runs_.begin()->second.defaults);
     expect_same(path_.string(), run.identity, identity);
     expect_writable(path_);
     if (run.state.best_model) run.state.best_model->settings = setup.untrained.parts().settings;

@@ -18,6 +18,8 @@ struct Choice {
   TableOptions table{};
   /// What the settings would be, if they were not given.
   Facts defaults{};
+  /// The same from the checkpoint of a run that is resumed.
+  Facts held{};
   std::vector<std::string> notices{};
 };
 
@@ -70,15 +72,9 @@ inline Recipe with_defaults(Recipe recipe, const Facts& held, DataKind kind) {
 /// A setting that does not apply is left out, and `resolved` says why. `held` are the defaults of a
 /// run that is resumed.
 inline Choice choose(const TrainingData& data, Settings given, const Facts& held = {}) {
+  given = version_1::completed(std::move(given), held, !data.arrays);
   const Target target = target_of(data, given);
   const Task task = target.task;
-  const bool split_held = given.split_by.empty() && held.contains("split_by");
-  if (split_held) given.split_by = held.at("split_by");
-  // A checkpoint that holds no default for bagging is from when `none` kept the dropout.
-  if (given.bagging == Bagging::none && !given.dropout && held.contains("dropout") &&
-      !held.contains("bagging")) {
-    set_text(given, Axis::dropout, held.at("dropout"));
-  }
   const DataKind kind{task == Task::classification, !data.arrays, data.arrays.has_value(),
                       data.arrays && data.arrays->inputs().image()};
   const Recipe usual = default_recipe(data, given, target);
@@ -94,11 +90,10 @@ inline Choice choose(const TrainingData& data, Settings given, const Facts& held
   };
   const Recipe recipe = with_defaults(varied(base, given, kind), later(held), kind);
   defaults.merge(later(settings_of(recipe, kind).texts()));
-  if (split_held) defaults["split_by"] = given.split_by;
   const TableOptions table = table_options(given);
   given.task = task;
   given.recipe = given.recipe.value_or(RecipeName::automatic);
-  Choice choice{recipe, settings_of(recipe, kind, given), table, defaults};
+  Choice choice{recipe, settings_of(recipe, kind, given), table, defaults, held};
   const Settings fresh = settings_of(varied(usual, given, kind), kind, given).settings;
   std::vector<Axis> restored;
   for (const About& one : all_settings) {
@@ -108,6 +103,11 @@ inline Choice choose(const TrainingData& data, Settings given, const Facts& held
   if (!restored.empty()) {
     choice.notices.push_back("the run goes on with what its checkpoint holds: " +
                              label_of(choice.resolved.settings, restored));
+  }
+  if (!given.loss && recipe.options.loss == Loss(Logarithmic{})) {
+    choice.notices.emplace_back(
+        "the target has a long tail, so the model predicts its geometric mean; `loss` poisson "
+        "predicts the mean, which adds up to totals");
   }
   if (const Settings& all = choice.resolved.settings;
       all.delay.value_or(0) >= recipe.options.epochs) {

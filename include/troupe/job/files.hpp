@@ -11,6 +11,7 @@
 #include "troupe/io/csv/read_table.hpp"
 #include "troupe/io/rows.hpp"
 #include "troupe/job/training_data.hpp"
+#include "troupe/job/version_1.hpp"
 #include "troupe/settings/settings.hpp"
 
 namespace troupe {
@@ -21,6 +22,8 @@ struct DataFiles {
   std::optional<DataPath> test{};
   /// For a table.
   ReadOptions read{};
+  /// The `defaults` of a checkpoint that is to be resumed.
+  Facts held{};
 };
 
 inline TrainingData read_table_data(const DataFiles& files, const Settings& settings) {
@@ -34,6 +37,7 @@ inline TrainingData read_table_data(const DataFiles& files, const Settings& sett
   read.target = settings.target;
   read.split_by = settings.split_by;
   read.task = settings.task;
+  read.version_1 = version_1::began(files.held);
   TrainingData data(read_table(std::move(file), read));
   if (!files.test) return data;
   data.test = [path = files.test->path, format = read.format](const ModelParts& model) {
@@ -46,6 +50,7 @@ inline TrainingData read_table_data(const DataFiles& files, const Settings& sett
 inline TrainingData read_array_data(const DataFiles& given, const Settings& settings) {
   const TrainingFiles files = training_files(given.data, given.test);
   LabelledArrays arrays = read_labelled(files.train);
+  if (version_1::began(given.held)) arrays.targets.task = version_1::task_in(given.held);
   const bool guessed = !settings.task && arrays.targets.task == Task::regression;
   TrainingData data(std::move(arrays).dataset(settings.task));
   if (guessed)

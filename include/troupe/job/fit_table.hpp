@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "troupe/job/version_1.hpp"
 #include "troupe/table/table_data.hpp"
 #include "troupe/train/auto_recipe.hpp"
 
@@ -23,7 +24,7 @@ inline Recipe auto_table_recipe(const Table& table, const TableOptions& options,
   if (target.task == Task::regression && target.values.size() == target.rows.size())
     recipe = suited_to(recipe, target.values);
   const std::vector<Role> roles =
-      learning::roles_of(table, find_targets(names_of(table), options.target), options, true);
+      learning::as_asked(learning::roles_of(table, options, true), names_of(table), options);
   const auto may_split = [](const Role& of) {
     return of.subjects > 0 || of.column->type == ColumnType::date;
   };
@@ -36,15 +37,24 @@ inline Recipe auto_table_recipe(const Table& table, const TableOptions& options,
   return recipe;
 }
 
+/// `held` are the defaults of a run that is resumed.
+inline TableData encode_table(const Table& table, const TableOptions& options, const Recipe& recipe,
+                              const Facts& held) {
+  const EncodingOptions training{.bins = recipe.bins,
+                                 .validation = recipe.options.validation,
+                                 .seed = recipe.options.seed,
+                                 .calendar = recipe.calendar,
+                                 .rare = recipe.rare};
+  return version_1::began(held) ? version_1::encode_table(table, options, training, held)
+                                : encode_table(table, options, training);
+}
+
 /// Encodes a table for a recipe, whose seed and validation fraction must then stay as they are.
-inline TableData encode_table(const Table& table, const TableOptions& options,
-                              const Recipe& recipe) {
-  return encode_table(table, options,
-                      EncodingOptions{.bins = recipe.bins,
-                                      .validation = recipe.options.validation,
-                                      .seed = recipe.options.seed,
-                                      .calendar = recipe.calendar,
-                                      .rare = recipe.rare});
+inline TableData encode_table(const Table& table, const TableOptions& options, Recipe recipe) {
+  const Ranks ranks = recipe.options.ranks;
+  const Facts held = ranks.together([&] { return defaults_in(recipe.options.checkpoint, ranks); });
+  if (version_1::began(held)) recipe.calendar = false, recipe.rare = std::stoi(held.at("rare"));
+  return encode_table(table, options, recipe, held);
 }
 
 /// Of the finite values.

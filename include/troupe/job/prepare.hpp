@@ -61,7 +61,7 @@ inline ModelParts outline_of(const Dataset& data) {
 }
 
 inline Prepared prepare_table(const Table& table, Choice choice) {
-  TableData encoded = encode_table(table, choice.table, choice.recipe);
+  TableData encoded = encode_table(table, choice.table, choice.recipe, choice.held);
   Prepared job{std::move(choice),
                encoded.training,
                outline_of(encoded.training),
@@ -80,6 +80,7 @@ inline Prepared prepare_table(const Table& table, Choice choice) {
 
 inline Prepared prepare_arrays(Dataset data, Choice choice) {
   const Settings& settings = choice.resolved.settings;
+  if (version_1::began(choice.held)) data = version_1::rounded(std::move(data));
   if (settings.split_by == "none") {
     data = data.with_split_plan({row_numbers(data.inputs().view().rows())});
   } else if (!settings.split_by.empty()) {

@@ -15,6 +15,10 @@ inline bool is_whole(double value) { return value == std::trunc(value); }
 /// number and blurs nothing next to the list's range.
 class Numbers {
  public:
+  Numbers() = default;
+  /// `blur` is the share of the range that a float may be off by.
+  explicit Numbers(double blur) : blur_(blur) {}
+
   Index size() const { return std::ssize(floats_) + std::ssize(doubles_); }
   double operator[](Index row) const { return doubles_.empty() ? floats_[row] : doubles_[row]; }
 
@@ -64,7 +68,7 @@ class Numbers {
     std::erase_if(some, is_gap);
     std::ranges::sort(some);
     const std::size_t tail = some.size() / 100;
-    if (!some.empty()) tolerance_ = 1e-4 * (some[some.size() - 1 - tail] - some[tail]);
+    if (!some.empty()) tolerance_ = blur_ * (some[some.size() - 1 - tail] - some[tail]);
     if (fitting(doubles_) == doubles_.size()) convert(doubles_, floats_);
   }
 
@@ -76,6 +80,7 @@ class Numbers {
 
   std::vector<float> floats_;
   std::vector<double> doubles_;
+  double blur_ = 1e-4;
   double tolerance_ = 0;
   bool exact_ = false;
 };

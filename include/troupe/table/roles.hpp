@@ -26,7 +26,18 @@ struct Role {
   Index subjects = 0;
   /// Whether those have so many rows each that a model can know them, as it does shops.
   bool regulars = false;
+  /// Whether the user left it out.
+  bool unwanted = false;
+
+  void leave_out() { ignored = "as asked", unwanted = true; }
 };
+
+/// Whatever its cells hold. The column must outlast the result.
+inline Role role_as_read(const Column& column) {
+  Role role{{std::shared_ptr<void>(), &column}, column.unusable};
+  if (column.ignored) role.leave_out();
+  return role;
+}
 
 struct RoleOptions {
   bool subjects = true;
@@ -114,7 +125,7 @@ inline bool numbers_rows(const Column& column, const ColumnName& name, double sp
 /// The column must outlast the result.
 inline Role role_of(const Column& column, RoleOptions options) {
   using namespace roles;
-  Role role{{std::shared_ptr<void>(), &column}, column.ignored ? "as asked" : column.unusable};
+  Role role = role_as_read(column);
   if (!column.unusable.empty() || column.type == ColumnType::date) return role;
   const auto retype = [&](Column other) {
     role.column = std::make_shared<const Column>(std::move(other));

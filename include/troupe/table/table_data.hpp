@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -101,7 +102,7 @@ inline EncodingPlan plan_encoding(const std::vector<Role>& roles, Index rows,
   const auto width = [&] {
     Index total = 0;
     for (const Role& role : roles) {
-      if (!role.column->unusable.empty() || role.ignored == "as asked") continue;
+      if (!role.column->unusable.empty() || role.unwanted) continue;
       const std::size_t words = role.column->words.size();
       const auto bits = static_cast<Index>(std::bit_width(words));
       const Index category = Index(words) > plan.most_one_hot ? bits : Index(words);
@@ -127,16 +128,20 @@ inline EncodingPlan plan_encoding(const std::vector<Role>& roles, Index rows,
   return plan;
 }
 
-/// `ignored` says what those are that the network does not get.
-inline std::vector<Role> roles_of(const Table& table, const std::vector<Index>& targets,
-                                  const TableOptions& options, bool calendar) {
-  const std::vector<std::string> names = names_of(table);
+inline std::vector<Role> roles_of(const Table& table, const TableOptions& options, bool calendar) {
   const RoleOptions how{options.split_by != "none", calendar, table.columns.size() == 2};
   std::vector<Role> roles;
+  roles.reserve(table.columns.size());
   for (const Column& column : table.columns) roles.push_back(role_of(column, how));
-  for (const std::string& name : options.ignore)
-    roles[find_column(names, name)].ignored = "as asked";
-  for (const Index place : targets) roles[place] = {roles[place].column, "the target"};
+  return roles;
+}
+
+/// Takes the targets, the weights and what the user ignores from the network.
+inline std::vector<Role> as_asked(std::vector<Role> roles, const std::vector<std::string>& names,
+                                  const TableOptions& options) {
+  for (const std::string& name : options.ignore) roles[find_column(names, name)].leave_out();
+  for (const Index place : find_targets(names, options.target))
+    roles[place] = {roles[place].column, "the target"};
   if (!options.weight.empty()) roles[find_column(names, options.weight)].ignored = "row weights";
   return roles;
 }
@@ -156,10 +161,12 @@ inline Dataset planned_outline(const Table& table, const std::vector<Role>& role
   return data.with_split_plan(splitting::plan_split(roles, target.rows, data, chosen));
 }
 
+using Learner = std::function<decltype(learn_column)>;
+
 /// Learns the inputs of each column that the network gets, and says so in `data`.
 inline std::vector<ColumnInputs> learn_columns(const std::vector<Role>& roles, const Target& target,
                                                const Split& parts, const EncodingPlan& plan,
-                                               TableData& data) {
+                                               const Learner& learn, TableData& data) {
   const std::size_t outputs = target.values.size() / target.rows.size();
   const std::vector<int> own = parts.kept.rows_in_order();
   std::vector<double> targets;
@@ -171,7 +178,7 @@ inline std::vector<ColumnInputs> learn_columns(const std::vector<Role>& roles, c
   std::vector<ColumnInputs> inputs;
   for (const Role& role : roles) {
     LearnedColumn learned =
-        role.ignored.empty() ? learn_column(*role.column, rows, plan) : ignored(role.ignored);
+        role.ignored.empty() ? learn(*role.column, rows, plan) : ignored(role.ignored);
     data.summaries.push_back(std::move(learned.summary));
     if (!learned.notice.empty()) data.notices.push_back(std::move(learned.notice));
     if (!learned.inputs) continue;
@@ -225,17 +232,14 @@ inline std::vector<std::string> target_notices(const Table& table, const Target&
   return notices;
 }
 
-}  // namespace learning
-
-inline TableData encode_table(const Table& table, const TableOptions& options,
-                              const EncodingOptions& training) {
-  using namespace learning;
+inline TableData encode(const Table& table, std::vector<Role> roles, const TableOptions& options,
+                        const EncodingOptions& training, const Learner& learn) {
   expect(training.bins >= 0 && training.bins <= 1024, "table", "bins", training.bins, "0 to 1024");
   TableEncoding encoding{{}, {}, names_of(table), table.has_header, table.spelling};
   const std::vector<Index> targets = find_targets(encoding.names, options.target);
   for (const Index place : targets) encoding.targets.push_back(encoding.names[place]);
   const Target target = read_targets(table, targets, options.task);
-  const std::vector<Role> roles = roles_of(table, targets, options, training.calendar);
+  roles = as_asked(std::move(roles), encoding.names, options);
   const auto [kept, test] =
       split(planned_outline(table, roles, target, options), options.holdout, training.seed);
 
@@ -244,7 +248,7 @@ inline TableData encode_table(const Table& table, const TableOptions& options,
                  {},   target_notices(table, target, encoding.targets[0])};
   Operations layers =
       lay_out(learn_columns(roles, target, split(kept, training.validation, training.seed),
-                            plan_encoding(roles, table.rows, training), data),
+                            plan_encoding(roles, table.rows, training), learn, data),
               encoding);
   for (const Index place : targets) data.summaries[place] = target.summary;
   if (!options.weight.empty())
@@ -254,6 +258,14 @@ inline TableData encode_table(const Table& table, const TableOptions& options,
                       .with_input_layers(std::move(layers));
   data.encoding = std::move(encoding);
   return data;
+}
+
+}  // namespace learning
+
+inline TableData encode_table(const Table& table, const TableOptions& options,
+                              const EncodingOptions& training) {
+  return learning::encode(table, learning::roles_of(table, options, training.calendar), options,
+                          training, learn_column);
 }
 
 }  // namespace troupe

@@ -9,6 +9,7 @@
 
 #include "troupe/core/shortest_text.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/data/copies.hpp"
 #include "troupe/io/checksum.hpp"
 #include "troupe/io/model_file/formula.hpp"
 #include "troupe/settings/recipes.hpp"
@@ -99,6 +100,17 @@ inline Facts facts_of(const FitOptions& options) {
   return facts;
 }
 
+/// Nothing for a split at random.
+inline void add_split(Facts& facts, const Dataset& data) {
+  const Dataset planned = with_copies_together(data);
+  const SplitPlan& plan = *planned.split_plan();
+  if (plan.times.empty() && plan.groups == row_numbers(std::ssize(plan.groups))) return;
+  Checksum sum;
+  sum.add(plan.groups);
+  sum.add(plan.times);
+  facts["checksum of the split plan"] = sum.text();
+}
+
 inline Identity identity_of(const Setup& setup) {
   Facts options = facts_of(setup.options);
   options["members"] = message(setup.untrained.members());
@@ -107,6 +119,7 @@ inline Identity identity_of(const Setup& setup) {
   options["loss"] = setup.loss;
   add_notes(options, setup.notes);
   Facts data = facts_of(setup.data);
+  if (setup.options.validation > 0) add_split(data, setup.data);
   Checksum constants;
   for (const Operation& layer : setup.data.input_layers()) {
     for (const Tensor& tensor : layer.tensors())

@@ -44,6 +44,8 @@ struct ReadOptions {
   std::string split_by{};
   /// Of the model that the rows are for. Its names and words help to find the separator and header.
   const TableEncoding* trained = nullptr;
+  /// Gives columns the types that they had in a checkpoint of format version 1.
+  bool version_1 = false;
 };
 
 }  // namespace troupe

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "troupe/io/csv/row_gatherer.hpp"
+#include "troupe/io/version_1/columns.hpp"
 #include "troupe/table/target.hpp"
 
 namespace troupe {
@@ -35,6 +36,8 @@ inline Table read_table(InputFile file, ReadOptions options = {}) {
     }
     columns.emplace_back(reader.names()[c], sample, reader.notations()[c], options.spelling,
                          c == labels);
+    if (options.version_1)
+      version_1::give_type(columns.back(), sample, reader.notations()[c], options.spelling);
   }
   for (const Index place : reader.nominal()) {
     // A fault in the names leaves no columns, and reading names it.

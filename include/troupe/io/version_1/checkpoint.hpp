@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "troupe/io/checkpoint/identity.hpp"
 
@@ -34,7 +37,7 @@ inline std::string hidden_widths(const std::string& layers) {
 
 /// It did not say which settings were defaults, so the run goes on with all that it records.
 inline Facts settings_in(const Facts& options) {
-  Facts held{{"split_by", "none"}, {"calendar", "false"}, {"rare", "3"}};
+  Facts held{{"version", "1"}, {"calendar", "false"}, {"rare", "3"}};
   const auto hold = [&](const char* fact, const char* setting) {
     // A fact that several layers note lists each one's.
     if (const auto found = options.find(fact); found != options.end()) {
@@ -72,6 +75,7 @@ inline void upgrade(checkpoint_file::Run& run) {
     options["balance"] = "0";
   }
   run.defaults = settings_in(options);
+  run.defaults["task"] = name_of(regression ? Task::regression : Task::classification);
   if (!run.state.best_model) return;
   const auto outputs = static_cast<double>(Model(*run.state.best_model).outputs());
   for (EpochReport& report : run.state.history) {
@@ -81,10 +85,59 @@ inline void upgrade(checkpoint_file::Run& run) {
   }
 }
 
-/// The part that needs the run which it is to resume. Input layers round in another way than the
-/// encoding that they replace, so such a run's data is known by its targets, weights and sizes.
+/// The checksum of an array's columns, standardised by its `training` rows as version 1 did it.
+inline std::string standardised_checksum(const Dataset& data, const Dataset& training) {
+  const SampleView x = data.inputs().view();
+  const auto count = static_cast<double>(training.size());
+  struct Moments {
+    double mean, variance, reach;
+  };
+  std::vector<Moments> columns(static_cast<std::size_t>(x.cols()));
+  for (const int row : training.rows()) {
+    for (Index c = 0; c < x.cols(); ++c) columns[c].mean += x(row, c);
+  }
+  for (Moments& column : columns) column.mean /= count;
+  for (const int row : training.rows()) {
+    for (Index c = 0; c < x.cols(); ++c) {
+      const double distance = std::abs(x(row, c) - columns[c].mean);
+      columns[c].variance += distance * distance / count;
+      columns[c].reach = std::max(columns[c].reach, distance);
+    }
+  }
+  std::vector<float> scales, offsets;
+  for (const auto& [mean, variance, reach] : columns) {
+    const double deviation = std::max(std::sqrt(variance), reach / 20);
+    scales.push_back(deviation > 1e-30 ? static_cast<float>(1 / deviation) : 0);
+    offsets.push_back(static_cast<float>(-mean * scales.back()));
+  }
+  return checkpoint_file::checksum_of_rows(data, [&](int row) {
+    std::vector<float> values(columns.size());
+    for (Index c = 0; c < x.cols(); ++c)
+      values[c] = static_cast<float>(x(row, c) * scales[c] + offsets[c]);
+    return values;
+  });
+}
+
+/// Whether a set with input layers gave a network the inputs of this checksum. `held` are the
+/// defaults of the recipe's first run, whose training rows the scales are from.
+inline bool gave_inputs(const Dataset& data, const std::string& checksum, const Facts& held) {
+  if (const Dataset::FormerInputs* inputs = data.former_inputs()) {
+    const auto gave = [&](bool fused) {
+      const auto of = [&](int row) { return (*inputs)(row, fused); };
+      return checkpoint_file::checksum_of_rows(data, of) == checksum;
+    };
+    return gave(true) || gave(false);
+  }
+  if (!held.contains("validation") || !held.contains("seed")) return false;
+  const double validation = cells::plain_number(held.at("validation")).value_or(0);
+  const std::uint64_t seed = std::strtoull(held.at("seed").c_str(), nullptr, 10);
+  const Dataset plain = data.with_split_plan({row_numbers(data.inputs().view().rows())});
+  return standardised_checksum(data, split(plain, validation, seed).kept) == checksum;
+}
+
+/// The part that needs the run which it is to resume. `held` are the defaults of the file's first.
 inline void settle(checkpoint_file::Run& run, const Setup& setup,
-                   const checkpoint_file::Identity& now) {
+                   const checkpoint_file::Identity& now, const Facts& held) {
   Facts& data = run.identity.data;
   const auto checksum = data.extract(prepared_checksum);
   if (checksum.empty()) return;
@@ -96,11 +149,12 @@ inline void settle(checkpoint_file::Run& run, const Setup& setup,
     best = "last";
   }
   const ModelParts& untrained = setup.untrained.parts();
-  if (untrained.inputs.empty() || data["features"] != message(setup.data.network_input().width))
-    return;
-  for (const char* fact :
-       {"checksum of inputs", "checksum of input layers", "features", "input scale"})
-    data[fact] = now.data.at(fact);
+  if (untrained.inputs.empty()) return;
+  for (const char* fact : {"checksum of input layers", "features", "input scale"}) {
+    if (now.data.contains(fact)) data[fact] = now.data.at(fact);
+  }
+  if (!gave_inputs(setup.data, checksum.mapped(), held)) return;
+  data["checksum of inputs"] = now.data.at("checksum of inputs");
   if (std::optional<ModelParts>& best = run.state.best_model) {
     best->inputs = untrained.inputs;
     best->features = untrained.features;
