@@ -188,8 +188,8 @@ TEST_CASE("New rows without names take the separator under which the model knows
 }
 
 TEST_CASE("A target that is named to make_table keeps its labels' text") {
-  std::vector<std::string> terms;
-  for (int i = 0; i < 40; ++i) terms.emplace_back(i % 2 == 0 ? "6 months" : "12 months");
+  std::vector<std::string> terms(40);
+  for (int i = 0; i < 40; ++i) terms[i] = i % 2 == 0 ? "6 months" : "12 months";
   const Table table = make_table({{"term", terms}}, {}, "term");
   CHECK(target_of(table, {.target = "term"}).label_names ==
         std::vector<std::string>{"12 months", "6 months"});
