@@ -11,6 +11,7 @@
 #include "troupe/compare/comparison_text.hpp"
 #include "troupe/compare/problem.hpp"
 #include "troupe/core/fingerprint.hpp"
+#include "troupe/cpu/kernels.hpp"
 #include "troupe/io/checkpoint.hpp"
 
 namespace troupe {
@@ -121,8 +122,8 @@ inline ResultStore results_file(const std::filesystem::path& path, std::string_v
     write_atomically(path, results::first_line);
   }
   const auto lines = std::make_shared<const std::map<std::string, Json>>(results::read(path));
-  const auto short_key = [mark =
-                              fingerprint(context, results::build_mark())](const std::string& key) {
+  const auto short_key = [mark = fingerprint(message(context, cpu::kernels->arithmetic),
+                                             results::build_mark())](const std::string& key) {
     return message(std::hex, fingerprint(key, mark));
   };
   const auto find = [=, name = path.string()](const std::string& key) -> std::optional<Outcome> {

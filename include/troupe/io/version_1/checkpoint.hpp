@@ -37,7 +37,7 @@ inline std::string hidden_widths(const std::string& layers) {
 
 /// It did not say which settings were defaults, so the run goes on with all that it records.
 inline Facts settings_in(const Facts& options) {
-  Facts held{{"version", "1"}, {"calendar", "false"}, {"rare", "3"}};
+  Facts held{{"version", "1"}, {"calendar", "false"}, {"rare", "3"}, {"precision", "float32"}};
   const auto hold = [&](const char* fact, const char* setting) {
     // A fact that several layers note lists each one's.
     if (const auto found = options.find(fact); found != options.end()) {
@@ -69,6 +69,7 @@ inline void upgrade(checkpoint_file::Run& run) {
   const bool regression = data["checksum of labels"] == Checksum().text();
   options["loss"] = regression ? Squared::text() : CrossEntropy::text();
   options["schedule"] = schedule_text(options["schedule"]);
+  options["precision"] = "float32";
   options["oversample"] = options["oversample"] == "1" ? "true" : "false";
   if (const auto gate = options.find("GatedArgmax hard");
       gate != options.end() && gate->second == "0") {
