@@ -33,7 +33,9 @@ class Model {
  public:
   /// Throws unless the parts fit together.
   explicit Model(ModelParts parts)
-      : outputs_(check(parts)), parts_(std::make_shared<const ModelParts>(std::move(parts))) {}
+      : outputs_(check(parts)),
+        parts_(std::make_shared<const ModelParts>(std::move(parts))),
+        plan_(ModelPlan::on_host(parts_)) {}
 
   const ModelParts& parts() const { return *parts_; }
   Task task() const { return parts_->task; }
@@ -70,10 +72,7 @@ class Model {
       fail("predict", "the output is ", out.rows(), " x ", out.cols(), "; expected ", x.rows(),
            " x ", outputs());
     }
-    workspace.for_each_block(parts_, x.view(), [&](auto& evaluator, std::span<const int> rows) {
-      if (has_gate()) return evaluator.run_chosen(x.view(), rows, view_of(out));
-      evaluator.run_all(x.view(), rows, View{}, view_of(out));
-    });
+    predict_from_origins(x, view_of(out), workspace);
     add_origins(view_of(out));
   }
 
@@ -88,7 +87,10 @@ class Model {
   /// The same in doubles, which keep the digits of a target that is far from 0.
   template <class Device = Cpu>
   MatrixOf<double> predict_doubles(const Samples& x, Device device = Device()) const {
-    return with_origins(parts_->output_origins, without_origins().predict(x, std::move(device)));
+    Matrix out(x.rows(), outputs());
+    WorkspaceOn<Device> workspace(std::move(device));
+    predict_from_origins(x, view_of(out), workspace);
+    return with_origins(parts_->output_origins, out);
   }
 
   /// The model whose outputs are measured from `parts().output_origins`, and so are sharp as
@@ -97,7 +99,9 @@ class Model {
     if (parts_->output_origins.empty()) return *this;
     ModelParts parts = *parts_;
     parts.output_origins.clear();
-    return Model(std::move(parts));
+    Model moved = *this;
+    moved.parts_ = std::make_shared<const ModelParts>(std::move(parts));
+    return moved;
   }
 
   /// A table's row as the sample that `predict` and the others take.
@@ -156,13 +160,20 @@ class Model {
     if (!has_gate()) fail("experts", "this model has no gate; expected one from GatedArgmax");
     Eigen::VectorXi picks(x.rows());
     WorkspaceOn<Device> workspace(std::move(device));
-    workspace.for_each_block(parts_, x.view(), [&](auto& evaluator, std::span<const int> rows) {
-      std::ranges::copy(evaluator.route(x.view(), rows), picks.data() + rows[0]);
-    });
+    workspace.for_each_block(*plan_, x,
+                             [&](const auto& evaluator) { evaluator.route(picks.data()); });
     return picks;
   }
 
  private:
+  template <class Device>
+  void predict_from_origins(const Samples& x, const View& out,
+                            WorkspaceOn<Device>& workspace) const {
+    workspace.for_each_block(*plan_, x, [&](const auto& evaluator) TROUPE_INLINE_LAMBDA {
+      has_gate() ? evaluator.run_chosen(out) : evaluator.run_all(View{}, out);
+    });
+  }
+
   void add_origins(View values) const {
     for (Index c = 0; const double origin : parts_->output_origins) {
       for (Index i = 0; values && i < values.members * values.rows; ++i) {
@@ -179,9 +190,9 @@ class Model {
     Matrix all(x.rows(), members() * outputs());
     const View out = side_by_side(all.data(), members(), x.rows(), outputs(), all.cols());
     WorkspaceOn<Device> workspace(std::move(device));
-    workspace.for_each_block(parts_, x.view(), [&](auto& evaluator, std::span<const int> rows) {
-      evaluator.run_all(x.view(), rows, out, has_gate() ? View{} : predicted);
-      if (has_gate() && predicted) evaluator.run_chosen(x.view(), rows, predicted);
+    workspace.for_each_block(*plan_, x, [&](const auto& evaluator) {
+      evaluator.run_all(out, has_gate() ? View{} : predicted);
+      if (has_gate() && predicted) evaluator.run_chosen(predicted);
     });
     std::vector<Matrix> each(static_cast<std::size_t>(members()), Matrix(x.rows(), outputs()));
     if (x.rows() == 0) return each;  // `all` has no memory to point into.
@@ -192,6 +203,7 @@ class Model {
 
   Shape outputs_;
   std::shared_ptr<const ModelParts> parts_;
+  std::shared_ptr<const ModelPlan> plan_;
 };
 
 }  // namespace troupe

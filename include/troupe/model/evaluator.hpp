@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <concepts>
-#include <memory>
+#include <numeric>
 #include <span>
-#include <utility>
 #include <vector>
 
-#include "troupe/cpu/device.hpp"
-#include "troupe/model/parts.hpp"
-#include "troupe/model/stages.hpp"
+#include "troupe/model/plan.hpp"
 
 namespace troupe {
 
@@ -24,67 +21,65 @@ struct Overflow : Error {
         row(input_row) {}
 };
 
-/// Runs a model's operations on a device, a block of rows at a time.
+/// The memory for a block of rows. It need not be initialised.
+struct BlockMemory {
+  Index rows;
+  /// On the device: the plan's `floats` for each row.
+  float* values;
+  /// Beside a GPU: the plan's `widest` for each row.
+  float* host;
+  /// Two for each row.
+  int* numbers;
+  std::vector<ConstView>* tensors;
+};
+
+/// Runs a plan on one block of a call's samples.
 template <class Device>
 class Evaluator {
  public:
-  explicit Evaluator(Device device) : device_(std::move(device)) {}
-
-  int threads() const { return device_.threads(); }
-
-  /// Gets ready for a model, and returns how many rows stay in cache together.
-  Index prepare(const std::shared_ptr<const ModelParts>& model) {
-    if (model != model_) plan(model);
-    return std::clamp<Index>((on_host ? 1 << 16 : 1 << 24) / stride_, 4, 4096);
+  /// Throws unless the `count` rows of `x` from `first` are fit to predict for.
+  TROUPE_INLINE Evaluator(Device& device, const ModelPlan& plan, const BlockMemory& memory,
+                          const Samples& x, Index first, Index count)
+      : device_(device), plan_(plan), memory_(memory), x_(x), first_(first), count_(count) {
+    const ConstView floats = x.view().floats;
+    if (!floats) return;
+    const ConstView block = floats.middle_rows(first, count);
+    const Index finite = finite_rows(block);
+    if (finite < count) expect_finite_row("predict", "the input", x.view().floats, first + finite);
+    if (plan.parts->input_scale == byte_scale) expect_unscaled(block);
   }
 
-  /// Calls `body(*this, rows)` on blocks of the row numbers from `first` to `end`.
-  template <class Body>
-  void for_each_block(SampleView x, Index first, Index end, Index block, const Body& body) {
-    if (std::min(block, end - first) > std::ssize(rows_)) reserve(std::min(block, end - first));
-    for (; first < end; first += block) {
-      const auto rows = std::span(rows_).first(std::min(block, end - first));
-      for (int next = static_cast<int>(first); int& row : rows) {
-        if (x.floats) expect_finite_row("predict", "the input", x.floats, next);
-        if (x.floats && model_->input_scale == byte_scale) expect_unscaled(x.floats, next);
-        row = next++;
-      }
-      body(*this, rows);
-    }
+  /// Runs every member, and writes their outputs to `each` and the head's to `combined`, where
+  /// these are not empty. Both have a row for each of the call's.
+  TROUPE_INLINE void run_all(View each, View combined) const {
+    const ConstView values = run(plan_.members, run(plan_.inputs, load_all()));
+    if (each) deliver(run(plan_.units, values).joined(), each.joined());
+    if (combined) deliver(run(plan_.units, run(plan_.head, values), 0), combined);
   }
 
-  /// Runs every member on consecutive `rows`, and writes their outputs to `each` and the head's to
-  /// `combined`, where these are not empty.
-  void run_all(SampleView x, std::span<const int> rows, View each, View combined) {
-    const ConstView values = run(members_, stage(x, rows));
-    if (each) deliver(run(units_, values), rows, each);
-    if (combined) deliver(run(units_, run(head_, values), 0), rows, combined);
-  }
-
-  /// The member that the gate picks for each row.
-  std::span<const int> route(SampleView x, std::span<const int> rows) {
-    const ConstView scores = fetch(run(gate_, stage(x, rows)));
-    expect_finite(scores, rows);
-    for (Index r = 0; r < scores.rows; ++r) {
-      experts_[r] = static_cast<int>(first_largest(scores.row(0, r), scores.cols));
-    }
-    return std::span(experts_).first(rows.size());
-  }
+  /// Writes the member that the gate picks for each row, to that row's place in `picks`.
+  void route(int* picks) const { pick(run(plan_.inputs, load_all()), picks + first_); }
 
   /// Runs each member on the rows that the gate gives it.
-  void run_chosen(SampleView x, std::span<const int> rows, View out) {
-    const std::span<const int> experts = route(x, rows);
-    for (Index member = 0; member < gate_.stages.output().width; ++member) {
-      chosen_.clear();
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        if (experts[i] == member) chosen_.push_back(rows[i]);
+  void run_chosen(View out) const {
+    int* experts = memory_.numbers + memory_.rows;
+    const ConstView inputs = run(plan_.inputs, load_all());
+    pick(inputs, experts);
+    const auto [lowest, highest] = std::ranges::minmax(std::span(experts, count_));
+    for (int member = lowest; member <= highest; ++member) {
+      int* end = memory_.numbers;
+      for (Index i = 0; i < count_; ++i) {
+        if (experts[i] == member) *end++ = static_cast<int>(first_ + i);
       }
-      if (chosen_.empty()) continue;
+      const std::span<const int> rows(memory_.numbers, end);
+      if (rows.empty()) continue;
+      const ConstView own = lowest == highest ? inputs : run(plan_.inputs, load(rows));
       const ConstView values =
-          fetch(run(units_, run(head_, run(members_, stage(x, chosen_), member)), 0));
-      expect_finite(values, chosen_);
+          fetch(run(plan_.units, run(plan_.head, run(plan_.members, own, member)), 0));
+      const Index finite = finite_rows(values);
+      if (finite < values.rows) throw Overflow(rows[finite]);
       for (Index r = 0; r < values.rows; ++r) {
-        std::copy_n(values.row(0, r), values.cols, out.row(0, chosen_[r]));
+        std::copy_n(values.row(0, r), values.cols, out.row(0, rows[r]));
       }
     }
   }
@@ -92,54 +87,77 @@ class Evaluator {
  private:
   static constexpr bool on_host = std::same_as<Device, Cpu>;
 
-  struct List {
-    Stages stages;
-    /// Of its memory, in floats for each row.
-    Index start = 0;
-  };
-
   /// A row of small fractions has been scaled already.
-  static void expect_unscaled(ConstView x, Index row) {
-    const std::span values(x.row(0, row), x.cols);
-    if (std::ranges::any_of(values, [](float value) { return value >= 4; }) ||
-        std::ranges::all_of(values, [](float value) { return value == std::trunc(value); })) {
-      return;
-    }
-    fail("predict", "the input holds small fractions; expected values from 0 to 255, as in the ",
-         "bytes that the model was trained on. It divides them by 255 itself");
-  }
-
-  static void expect_finite(ConstView outputs, std::span<const int> rows) {
-    for (Index r = 0; r < outputs.rows; ++r) {
-      if (find_not_finite(outputs.row(0, r), outputs.cols) != nullptr) throw Overflow(rows[r]);
+  static void expect_unscaled(ConstView x) {
+    for (Index row = 0; row < x.rows; ++row) {
+      const std::span values(x.row(0, row), x.cols);
+      if (std::ranges::any_of(values, [](float value) { return value >= 4; }) ||
+          std::ranges::all_of(values, [](float value) { return value == std::trunc(value); })) {
+        continue;
+      }
+      fail("predict", "the input holds small fractions; expected values from 0 to 255, as in the ",
+           "bytes that the model was trained on. It divides them by 255 itself");
     }
   }
 
-  void deliver(ConstView values, std::span<const int> rows, View out) {
-    out = out.middle_rows(rows[0], std::ssize(rows));
+  TROUPE_INLINE void expect_finite(ConstView outputs, View copy = {}) const {
+    const Index finite = finite_rows(outputs, copy);
+    if (finite < count_) throw Overflow(first_ + finite);
+  }
+
+  /// How many rows come before the first with NaN or infinity. Copies them, unless `copy` is empty.
+  static TROUPE_INLINE Index finite_rows(ConstView values, View copy = {}) {
+    bool finite = false;
+    if (values.stride == values.cols && (!copy || copy.stride == copy.cols)) {
+      cpu::check_finite(values.data, values.rows * values.cols, copy.data, finite);
+      if (finite) return values.rows;
+    }
+    Index row = 0;
+    for (; row < values.rows; ++row) {
+      cpu::check_finite(values.row(0, row), values.cols, copy.row(0, row), finite);
+      if (!finite) break;
+    }
+    return row;
+  }
+
+  TROUPE_INLINE void deliver(ConstView values, View out) const {
+    out = out.middle_rows(first_, count_);
+    if (on_host) return expect_finite(values, out);
     device_.download(values, out);
-    expect_finite(out.joined(), rows);
+    expect_finite(out);
   }
 
-  ConstView run(List& list, ConstView x, Index member = Stages::all) {
-    float* memory = memory_.template as<float>() + list.start * std::ssize(rows_);
-    return list.stages.run(device_, x, memory, member);
-  }
-
-  /// Rows of samples as the members and the gate take them.
-  ConstView stage(SampleView x, std::span<const int> rows) { return run(inputs_, load(x, rows)); }
-
-  /// Brings them to the device, as scaled floats.
-  ConstView load(SampleView x, std::span<const int> rows) {
-    const bool consecutive = rows.back() - rows.front() + 1 == std::ssize(rows);
-    const Origins& origins = model_->input_origins;
-    if (on_host && x.floats && model_->input_scale == 1 && consecutive && origins.empty()) {
-      return x.floats.middle_rows(rows.front(), std::ssize(rows));
+  void pick(ConstView inputs, int* experts) const {
+    const ConstView scores = fetch(run(plan_.gate, inputs));
+    expect_finite(scores);
+    for (Index r = 0; r < count_; ++r) {
+      experts[r] = static_cast<int>(first_largest(scores.row(0, r), scores.cols));
     }
-    const View input =
-        View::matrix(memory_.template as<float>(), std::ssize(rows), x.cols(), padded(x.cols()));
+  }
+
+  TROUPE_INLINE ConstView run(const ModelPlan::List& list, ConstView x, Index member = -1) const {
+    float* memory = memory_.values + list.start * memory_.rows;
+    return list.stages.run(device_, x, memory, {member, memory_.tensors});
+  }
+
+  /// The block's samples on the device, as scaled floats.
+  TROUPE_INLINE ConstView load_all() const {
+    const ModelParts& parts = *plan_.parts;
+    const ConstView floats = x_.view().floats;
+    if (on_host && floats && parts.input_scale == 1 && parts.input_origins.empty()) {
+      return floats.middle_rows(first_, count_);
+    }
+    std::iota(memory_.numbers, memory_.numbers + count_, static_cast<int>(first_));
+    return load(std::span(memory_.numbers, count_));
+  }
+
+  [[gnu::noinline]] ConstView load(std::span<const int> rows) const {
+    const SampleView x = x_.view();
+    const Origins& origins = plan_.parts->input_origins;
+    const View input = View::matrix(memory_.values, std::ssize(rows), x_.cols(), padded(x_.cols()));
     const View gathered = on_host ? input : host_view(input);
-    cpu::gather(host_team_, x, rows, model_->input_scale, gathered);
+    cpu::Team team(device_.threads());
+    cpu::gather(team, x, rows, plan_.parts->input_scale, gathered);
     for (Index c = 0; c < std::ssize(origins); ++c) {
       for (Index r = 0; origins[c] != 0 && r < input.rows; ++r) {
         gathered(0, r, c) = static_cast<float>(x(rows[r], c) - origins[c]);
@@ -150,66 +168,22 @@ class Evaluator {
   }
 
   /// Makes values readable on the host.
-  ConstView fetch(ConstView values) {
+  ConstView fetch(ConstView values) const {
     if (on_host) return values;
     device_.download(values, host_view(values));
     return host_view(values);
   }
 
   View host_view(ConstView like) const {
-    return View::matrix(host_.as<float>(), like.rows, like.cols, like.stride);
+    return View::matrix(memory_.host, like.rows, like.cols, like.stride);
   }
 
-  void reserve(Index rows) {
-    memory_ = device_.allocate(rows * floats_ * Index{sizeof(float)});
-    if (!on_host) host_ = Buffer(rows * stride_ * Index{sizeof(float)});
-    chosen_.reserve(static_cast<std::size_t>(rows));
-    experts_.resize(static_cast<std::size_t>(rows));
-    rows_.resize(static_cast<std::size_t>(rows));
-  }
-
-  void plan(const std::shared_ptr<const ModelParts>& model) {
-    model_ = nullptr;
-    rows_.clear();
-    resident_.clear();
-    floats_ = stride_ = padded(model->features);
-    const Shape input = plan(model->inputs, {1, model->features}, inputs_);
-    const Shape outputs = plan(model->members, input, members_);
-    plan(model->gate, input, gate_);
-    plan(model->head, {model->gate.empty() ? outputs.members : 1, outputs.width}, head_);
-    // They serve all members' outputs or, as one member's, a prediction.
-    plan(model->units, outputs, units_);
-    model_ = model;
-  }
-
-  Shape plan(const Operations& operations, Shape input, List& list) {
-    const auto place = [&](const Tensor& tensor) { return resident(tensor.view()); };
-    list = {Stages(device_, operations, input, place), floats_};
-    floats_ += list.stages.floats();
-    stride_ = std::max(stride_, list.stages.widest());
-    return list.stages.output();
-  }
-
-  ConstView resident(ConstView tensor) {
-    if (on_host) return tensor;
-    resident_.push_back(device_.allocate(tensor.rows * tensor.stride * Index{sizeof(float)}));
-    const View copy = side_by_side(resident_.back().template as<float>(), tensor.members,
-                                   tensor.rows, tensor.cols, tensor.stride);
-    device_.upload(tensor, copy);
-    return copy;
-  }
-
-  Device device_;
-  cpu::Team host_team_{device_.threads()};
-  std::shared_ptr<const ModelParts> model_;
-  List inputs_, members_, gate_, head_, units_;
-  std::vector<typename Device::Memory> resident_;
-  typename Device::Memory memory_;
-  Buffer host_;
-  /// The floats that a row needs: for its largest value, and in all.
-  Index stride_ = 0;
-  Index floats_ = 0;
-  std::vector<int> rows_, experts_, chosen_;
+  Device& device_;
+  const ModelPlan& plan_;
+  const BlockMemory& memory_;
+  const Samples& x_;
+  Index first_;
+  Index count_;
 };
 
 }  // namespace troupe

@@ -75,8 +75,8 @@ struct Rescale {
   }
 
   static void apply(auto& device, Tensors tensors, ConstView x, View y) {
-    device.map(MultiplyAdd{}, y, x, for_every_row(tensors[0], x.rows),
-               for_every_row(tensors[1], x.rows));
+    device.compute(MultiplyAdd{}, y, x, for_every_row(tensors[0], x.rows),
+                   for_every_row(tensors[1], x.rows));
   }
 
   static Elementwise primitive() { return {trace<3>(MultiplyAdd{})}; }

@@ -1,0 +1,166 @@
+#pragma once
+
+// The kernels that only prediction uses: `run_row`, and `check_finite`.
+
+#include <algorithm>
+#include <cstddef>
+
+#include "troupe/cpu/interpreter.hpp"
+#include "troupe/cpu/kwta.hpp"
+#include "troupe/cpu/losses.hpp"
+#include "troupe/cpu/row_product.hpp"
+#include "troupe/cpu/row_step.hpp"
+
+namespace troupe::cpu {
+
+/// A step's values and tensors in one run. Each kind gives the bits that its batch kernel does.
+class RowKernel {
+ public:
+  RowKernel(const RowRun& run, const RowStep& step) : run_(run), step_(step) {}
+
+  template <void (*multiply)(const PlainProduct&, Index cols)>
+  TROUPE_INLINE void product() const {
+    const ConstView& weights = step_.tensors[0];
+    const Index terms = weights.rows;
+    const Index first = run_.member < 0 ? 0 : run_.member * weights.member_stride;
+    PlainProduct each{data(step_.inputs[0]),
+                      weights.data + first,
+                      step_.tensors[1].data + first,
+                      run_.memory + step_.output.start,
+                      terms,
+                      weights.stride,
+                      step_.relu};
+    if (run_.member >= 0) return multiply(each, weights.cols);
+    // Members that share their input are one wide product.
+    if (step_.inputs[0].members == 1) return multiply(each, weights.members * weights.cols);
+    for (Index m = 0; m < weights.members; ++m) {
+      multiply(each, weights.cols);
+      each.x += terms;
+      each.weights += weights.cols, each.bias += weights.cols, each.y += weights.cols;
+    }
+  }
+
+  [[gnu::noinline]] void rescale() const {
+    const ConstView x = input(0);
+    const float* scale = step_.tensors[0].data;
+    const float* offset = step_.tensors[1].data;
+    fill([&](Index m, Index c, Index count) TROUPE_INLINE_LAMBDA {
+      return simd::opaque(simd::load(&x(m, 0, c), count) * simd::load(scale + c)) +
+             simd::load(offset + c);
+    });
+  }
+
+  [[gnu::noinline]] void other() const {
+    const ConstView x = input(0);
+    const View y = output();
+    if (step_.kind == RowStep::softmax) {
+      for (Index m = 0; m < y.members; ++m) softmax_row(x.row(m, 0), x.cols, y.row(m, 0));
+    } else if (step_.kind == RowStep::mean) {
+      fill([&](Index, Index c, Index count) TROUPE_INLINE_LAMBDA {
+        simd::Floats sum{};
+        for (Index m = 0; m < x.members; ++m) sum += simd::load(&x(m, 0, c), count);
+        return sum * (1 / static_cast<float>(x.members));
+      });
+    } else if (step_.kind == RowStep::copy) {
+      fill([&](Index, Index c, Index count)
+               TROUPE_INLINE_LAMBDA { return simd::load(x.data + c, count); });
+    } else if (step_.kind == RowStep::look_up) {
+      const ConstView columns = tensor(0);
+      for (Index m = 0; m < y.members; ++m) {
+        for (Index c = 0; c < y.cols; ++c) y(m, 0, c) = x(m, 0, static_cast<int>(columns(m, 0, c)));
+      }
+    } else if (step_.kind == RowStep::formula) {
+      formula(y);
+    } else {
+      kwinners(x, y);
+    }
+  }
+
+ private:
+  [[gnu::noinline]] void formula(View y) const {
+    ConstView all[Program::most_inputs];
+    ConstView* end = all;
+    for (int i = 0; i < step_.input_count; ++i) *end++ = input(i);
+    for (int i = 0; i < step_.tensor_count; ++i) *end++ = tensor(i);
+    alignas(64) float memory[RowStep::longest_formula * Interpreter::block];
+    const Interpreter interpreter(*step_.program, {all, end}, memory);
+    for (Index first = 0; first < y.cols; first += Interpreter::block) {
+      const Index cols = std::min(Interpreter::block, y.cols - first);
+      for (Index m = 0; m < y.members; ++m) {
+        interpreter.run(m, 0, first, y.member(m).middle_cols(first, cols), false);
+      }
+    }
+  }
+
+  [[gnu::noinline]] void kwinners(ConstView x, View y) const {
+    alignas(64)
+        std::byte scratch[selection::Search::room_for(RowStep::widest_kwinners) * sizeof(float)];
+    const simd::FloatMode mode(simd::FloatMode::exact);
+    for (Index m = 0; m < y.members; ++m) {
+      const selection::Row row{x.row(m, 0), y.row(m, 0), nullptr, x.cols};
+      selection::keep_highest({row, 1, x.cols, y.cols, 0}, step_.winners, scratch);
+    }
+  }
+
+  /// Writes `value(member, column, count)` for each vector of the output.
+  template <class Value>
+  TROUPE_INLINE void fill(const Value& value) const {
+    const View y = output();
+    for (Index m = 0; m < y.members; ++m) {
+      for (Index c = 0; c < y.cols; c += simd::lanes) {
+        simd::store(&y(m, 0, c), value(m, c, std::min(simd::lanes, y.cols - c)));
+      }
+    }
+  }
+
+  template <class T>
+  TROUPE_INLINE BasicView<T> view(T* data, const RowStep::Value& value) const {
+    return side_by_side(data, run_.member < 0 ? value.members : 1, 1, value.width, 0);
+  }
+
+  TROUPE_INLINE const float* data(const RowStep::Value& value) const {
+    return value.start < 0 ? run_.input : run_.memory + value.start;
+  }
+
+  TROUPE_INLINE ConstView input(int i) const {
+    return view(data(step_.inputs[i]), step_.inputs[i]);
+  }
+
+  TROUPE_INLINE View output() const { return view(run_.memory + step_.output.start, step_.output); }
+
+  TROUPE_INLINE ConstView tensor(int i) const {
+    return run_.member < 0 ? step_.tensors[i] : step_.tensors[i].member(run_.member);
+  }
+
+  const RowRun& run_;
+  const RowStep& step_;
+};
+
+inline void run_row(const RowRun& run) {
+  for (const RowStep* step = run.steps; step != run.steps + run.count; ++step) {
+    const RowKernel kernel(run, *step);
+    if (step->kind == RowStep::small_product) {
+      kernel.product<multiply_small_row>();
+    } else if (step->kind == RowStep::product) {
+      kernel.product<multiply_row>();
+    } else if (step->kind == RowStep::rescale) {
+      kernel.rescale();
+    } else {
+      kernel.other();
+    }
+  }
+}
+
+/// Sets `finite` to whether no value is NaN or infinite, and copies them unless `copy` is null.
+inline void check_finite(const float* values, Index count, float* copy, bool& finite) {
+  // The test is on the bits, where -ffast-math cannot remove it.
+  simd::Ints top{};
+  simd::for_each_vector(count, [&](Index i, Index n) TROUPE_INLINE_LAMBDA {
+    const simd::Floats value = simd::load(values + i, n);
+    top = simd::higher(top, simd::Ints(value) & 0x7fffffff);
+    if (copy != nullptr) simd::store(copy + i, value, n);
+  });
+  finite = simd::to_bits(simd::above(top, simd::repeat(0x7f7fffff))) == 0;
+}
+
+}  // namespace troupe::cpu

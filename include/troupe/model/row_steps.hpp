@@ -1,0 +1,38 @@
+#pragma once
+
+// Which operations have a kernel for a single row.
+
+#include "troupe/cpu/row_step.hpp"
+#include "troupe/layers/kwinners.hpp"
+#include "troupe/operations/affine.hpp"
+#include "troupe/operations/outputs.hpp"
+#include "troupe/operations/rows.hpp"
+
+namespace troupe {
+
+/// A step without its values and tensors, for an operation whose result has this `width`. Its kind
+/// is `none` if a row needs the operation's own `apply`.
+inline cpu::RowStep row_step(const Operation& operation, Index width) {
+  using cpu::RowStep;
+  if (const auto* affine = operation.as<Affine>()) {
+    // By one member's size alone, so that ranks that share the members get the same bits.
+    const Index terms = operation.tensors()[0].view().rows;
+    const bool is_small = width <= 32 && terms * round_up(width, 16) <= 2048;
+    return {is_small ? RowStep::small_product : RowStep::product, affine->relu};
+  }
+  if (operation.as<Rescale>()) return {RowStep::rescale};
+  if (operation.as<Softmax>()) return {RowStep::softmax};
+  if (operation.as<Mean>()) return {RowStep::mean};
+  if (operation.as<Join>()) return {RowStep::copy};
+  if (operation.as<LookUp>()) return {RowStep::look_up};
+  if (const auto* formula = operation.as<Elementwise>();
+      formula && formula->program.size <= RowStep::longest_formula) {
+    return {.kind = RowStep::formula, .program = &formula->program};
+  }
+  if (const auto* kwta = operation.as<KWinners>(); kwta && width <= RowStep::widest_kwinners) {
+    return {.kind = RowStep::kwinners, .winners = winners(kwta->keep, width)};
+  }
+  return {};
+}
+
+}  // namespace troupe
