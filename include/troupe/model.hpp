@@ -169,9 +169,14 @@ class Model {
   template <class Device>
   void predict_from_origins(const Samples& x, const View& out,
                             WorkspaceOn<Device>& workspace) const {
-    workspace.for_each_block(*plan_, x, [&](const auto& evaluator) TROUPE_INLINE_LAMBDA {
-      has_gate() ? evaluator.run_chosen(out) : evaluator.run_all(View{}, out);
-    });
+    if (has_gate()) {
+      workspace.for_each_block(*plan_, x,
+                               [&](const auto& evaluator) { evaluator.run_chosen(out); });
+    } else {
+      workspace.for_each_block(*plan_, x, [&](const auto& evaluator) TROUPE_INLINE_LAMBDA {
+        evaluator.run_all(View{}, out);
+      });
+    }
   }
 
   void add_origins(View values) const {

@@ -9,51 +9,27 @@
 #include "troupe/cpu/kwta.hpp"
 #include "troupe/cpu/losses.hpp"
 #include "troupe/cpu/row_product.hpp"
-#include "troupe/cpu/row_step.hpp"
+#include "troupe/cpu/small_product.hpp"
 
 namespace troupe::cpu {
 
 /// A step's values and tensors in one run. Each kind gives the bits that its batch kernel does.
 class RowKernel {
  public:
-  RowKernel(const RowRun& run, const RowStep& step) : run_(run), step_(step) {}
+  RowKernel(const RowStep& step, const float* input, float* memory, Index member)
+      : step_(step), input_(input), memory_(memory), member_(member) {}
 
-  template <void (*multiply)(const PlainProduct&, Index cols)>
-  TROUPE_INLINE void product() const {
-    const ConstView& weights = step_.tensors[0];
-    const Index terms = weights.rows;
-    const Index first = run_.member < 0 ? 0 : run_.member * weights.member_stride;
-    PlainProduct each{data(step_.inputs[0]),
-                      weights.data + first,
-                      step_.tensors[1].data + first,
-                      run_.memory + step_.output.start,
-                      terms,
-                      weights.stride,
-                      step_.relu};
-    if (run_.member >= 0) return multiply(each, weights.cols);
-    // Members that share their input are one wide product.
-    if (step_.inputs[0].members == 1) return multiply(each, weights.members * weights.cols);
-    for (Index m = 0; m < weights.members; ++m) {
-      multiply(each, weights.cols);
-      each.x += terms;
-      each.weights += weights.cols, each.bias += weights.cols, each.y += weights.cols;
-    }
-  }
-
-  [[gnu::noinline]] void rescale() const {
-    const ConstView x = input(0);
-    const float* scale = step_.tensors[0].data;
-    const float* offset = step_.tensors[1].data;
-    fill([&](Index m, Index c, Index count) TROUPE_INLINE_LAMBDA {
-      return simd::opaque(simd::load(&x(m, 0, c), count) * simd::load(scale + c)) +
-             simd::load(offset + c);
-    });
-  }
-
-  [[gnu::noinline]] void other() const {
+  void run() const {
     const ConstView x = input(0);
     const View y = output();
-    if (step_.kind == RowStep::softmax) {
+    if (step_.kind == RowStep::rescale) {
+      const float* scale = step_.tensors[0].data;
+      const float* offset = step_.tensors[1].data;
+      fill([&](Index m, Index c, Index count) TROUPE_INLINE_LAMBDA {
+        const simd::Floats scaled = simd::load(&x(m, 0, c), count) * simd::load(scale + c);
+        return simd::opaque(scaled) + simd::load(offset + c);
+      });
+    } else if (step_.kind == RowStep::softmax) {
       for (Index m = 0; m < y.members; ++m) softmax_row(x.row(m, 0), x.cols, y.row(m, 0));
     } else if (step_.kind == RowStep::mean) {
       fill([&](Index, Index c, Index count) TROUPE_INLINE_LAMBDA {
@@ -115,38 +91,54 @@ class RowKernel {
 
   template <class T>
   TROUPE_INLINE BasicView<T> view(T* data, const RowStep::Value& value) const {
-    return side_by_side(data, run_.member < 0 ? value.members : 1, 1, value.width, 0);
-  }
-
-  TROUPE_INLINE const float* data(const RowStep::Value& value) const {
-    return value.start < 0 ? run_.input : run_.memory + value.start;
+    return side_by_side(data, member_ < 0 ? value.members : 1, 1, value.width, 0);
   }
 
   TROUPE_INLINE ConstView input(int i) const {
-    return view(data(step_.inputs[i]), step_.inputs[i]);
+    return view(step_.inputs[i].in(input_, memory_), step_.inputs[i]);
   }
 
-  TROUPE_INLINE View output() const { return view(run_.memory + step_.output.start, step_.output); }
+  TROUPE_INLINE View output() const { return view(memory_ + step_.output.start, step_.output); }
 
   TROUPE_INLINE ConstView tensor(int i) const {
-    return run_.member < 0 ? step_.tensors[i] : step_.tensors[i].member(run_.member);
+    return member_ < 0 ? step_.tensors[i] : step_.tensors[i].member(member_);
   }
 
-  const RowRun& run_;
   const RowStep& step_;
+  const float* input_;
+  float* memory_;
+  Index member_;
 };
 
-inline void run_row(const RowRun& run) {
-  for (const RowStep* step = run.steps; step != run.steps + run.count; ++step) {
-    const RowKernel kernel(run, *step);
+template <auto multiply>
+TROUPE_INLINE void run_product(const RowStep& step, const float* x, float* y, Index member) {
+  const Index cols = step.output.width;
+  if (member >= 0) return multiply(step.linear, member * cols, (member + 1) * cols, x, y);
+  const Index end = step.output.members * cols;
+  // Members that share their input are one wide product.
+  if (step.inputs[0].members == 1) return multiply(step.linear, 0, end, x, y);
+  for (Index col = 0; col < end; col += cols, x += step.linear.terms) {
+    multiply(step.linear, col, col + cols, x, y + col);
+  }
+}
+
+[[gnu::noinline]] inline void run_step(const RowStep& step, const float* input, float* memory,
+                                       Index member) {
+  RowKernel{step, input, memory, member}.run();
+}
+
+/// Runs the steps from `step` to `end` on one row. Unless `member` is negative, only that one runs.
+inline void run_row(const RowStep* step, const RowStep* end, const float* input, float* memory,
+                    Index member) {
+  for (; step != end; ++step) {
+    const float* x = step->inputs[0].in(input, memory);
+    float* y = memory + step->output.start;
     if (step->kind == RowStep::small_product) {
-      kernel.product<multiply_small_row>();
+      run_product<multiply_small_row>(*step, x, y, member);
     } else if (step->kind == RowStep::product) {
-      kernel.product<multiply_row>();
-    } else if (step->kind == RowStep::rescale) {
-      kernel.rescale();
+      run_product<multiply_row>(*step, x, y, member);
     } else {
-      kernel.other();
+      run_step(*step, input, memory, member);
     }
   }
 }

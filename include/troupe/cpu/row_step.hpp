@@ -5,6 +5,17 @@
 
 namespace troupe::cpu {
 
+/// y = x * weights + bias, then a ReLU if `relu`. Members' columns lie side by side, and are read
+/// in whole vectors.
+struct Linear {
+  const float* weights = nullptr;
+  const float* bias = nullptr;
+  Index terms = 0;
+  /// From one term's weights to the next one's.
+  Index stride = 0;
+  bool relu = false;
+};
+
 /// An operation on a single row, with all worked out that does not depend on the row's values.
 struct RowStep {
   enum Kind {
@@ -31,10 +42,16 @@ struct RowStep {
     Index start = -1;
     Index members = 1;
     Index width = 0;
+    /// From row to row, in a batch.
+    Index stride = 0;
+
+    const float* in(const float* input, const float* memory) const {
+      return start < 0 ? input : memory + start;
+    }
   };
 
   Kind kind = none;
-  bool relu = false;
+  Linear linear{};
   int input_count = 0;
   int tensor_count = 0;
   Index winners = 0;
@@ -42,16 +59,6 @@ struct RowStep {
   const ConstView* tensors = nullptr;
   Value output{};
   Value inputs[Program::most_inputs]{};
-};
-
-/// Steps, and the row that they run on.
-struct RowRun {
-  const RowStep* steps;
-  Index count;
-  const float* input;
-  float* memory;
-  /// The only member that runs, or negative for all.
-  Index member;
 };
 
 }  // namespace troupe::cpu

@@ -41,12 +41,13 @@ class Evaluator {
   TROUPE_INLINE Evaluator(Device& device, const ModelPlan& plan, const BlockMemory& memory,
                           const Samples& x, Index first, Index count)
       : device_(device), plan_(plan), memory_(memory), x_(x), first_(first), count_(count) {
-    const ConstView floats = x.view().floats;
-    if (!floats) return;
-    const ConstView block = floats.middle_rows(first, count);
-    const Index finite = finite_rows(block);
-    if (finite < count) expect_finite_row("predict", "the input", x.view().floats, first + finite);
-    if (plan.parts->input_scale == byte_scale) expect_unscaled(block);
+    // Field by field: a copy of the whole would wait for the caller's stores.
+    const SampleView all = x.view();
+    if (!all.floats.data) return;
+    floats_ = ConstView::matrix(all.floats.data + first * all.floats.stride, count, all.floats.cols,
+                                all.floats.stride);
+    if (const Index row = finite_rows(floats_); row < count) refuse(x, first + row);
+    if (plan.parts->input_scale == byte_scale) expect_unscaled(x, first, count);
   }
 
   /// Runs every member, and writes their outputs to `each` and the head's to `combined`, where
@@ -87,10 +88,14 @@ class Evaluator {
  private:
   static constexpr bool on_host = std::same_as<Device, Cpu>;
 
+  [[gnu::cold, gnu::noinline]] static void refuse(const Samples& x, Index row) {
+    expect_finite_row("predict", "the input", x.view().floats, row);
+  }
+
   /// A row of small fractions has been scaled already.
-  static void expect_unscaled(ConstView x) {
-    for (Index row = 0; row < x.rows; ++row) {
-      const std::span values(x.row(0, row), x.cols);
+  [[gnu::noinline]] static void expect_unscaled(const Samples& x, Index first, Index count) {
+    for (Index row = first; row < first + count; ++row) {
+      const std::span values(x.view().floats.row(0, row), x.cols());
       if (std::ranges::any_of(values, [](float value) { return value >= 4; }) ||
           std::ranges::all_of(values, [](float value) { return value == std::trunc(value); })) {
         continue;
@@ -108,7 +113,7 @@ class Evaluator {
   /// How many rows come before the first with NaN or infinity. Copies them, unless `copy` is empty.
   static TROUPE_INLINE Index finite_rows(ConstView values, View copy = {}) {
     bool finite = false;
-    if (values.stride == values.cols && (!copy || copy.stride == copy.cols)) {
+    if (values.rows > 1 && values.stride == values.cols && (!copy || copy.stride == copy.cols)) {
       cpu::check_finite(values.data, values.rows * values.cols, copy.data, finite);
       if (finite) return values.rows;
     }
@@ -143,12 +148,10 @@ class Evaluator {
   /// The block's samples on the device, as scaled floats.
   TROUPE_INLINE ConstView load_all() const {
     const ModelParts& parts = *plan_.parts;
-    const ConstView floats = x_.view().floats;
-    if (on_host && floats && parts.input_scale == 1 && parts.input_origins.empty()) {
-      return floats.middle_rows(first_, count_);
-    }
+    if (on_host && floats_ && parts.input_scale == 1 && parts.input_origins.empty()) return floats_;
     std::iota(memory_.numbers, memory_.numbers + count_, static_cast<int>(first_));
-    return load(std::span(memory_.numbers, count_));
+    // On a copy, so that the compiler may keep this one in registers.
+    return Evaluator(*this).load(std::span(memory_.numbers, count_));
   }
 
   [[gnu::noinline]] ConstView load(std::span<const int> rows) const {
@@ -180,10 +183,12 @@ class Evaluator {
 
   Device& device_;
   const ModelPlan& plan_;
-  const BlockMemory& memory_;
+  BlockMemory memory_;
   const Samples& x_;
   Index first_;
   Index count_;
+  /// The block's samples, unless they are bytes.
+  ConstView floats_{};
 };
 
 }  // namespace troupe

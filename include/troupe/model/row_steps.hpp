@@ -15,10 +15,12 @@ namespace troupe {
 inline cpu::RowStep row_step(const Operation& operation, Index width) {
   using cpu::RowStep;
   if (const auto* affine = operation.as<Affine>()) {
+    const ConstView weights = operation.tensors()[0].view();
     // By one member's size alone, so that ranks that share the members get the same bits.
-    const Index terms = operation.tensors()[0].view().rows;
-    const bool is_small = width <= 32 && terms * round_up(width, 16) <= 2048;
-    return {is_small ? RowStep::small_product : RowStep::product, affine->relu};
+    const bool is_small = width <= 32 && weights.rows * round_up(width, 16) <= 2048;
+    return {is_small ? RowStep::small_product : RowStep::product,
+            {weights.data, operation.tensors()[1].view().data, weights.rows, weights.stride,
+             affine->relu}};
   }
   if (operation.as<Rescale>()) return {RowStep::rescale};
   if (operation.as<Softmax>()) return {RowStep::softmax};

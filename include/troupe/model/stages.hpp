@@ -56,7 +56,7 @@ class Stages {
                               OneMember only = {}) const {
     if (steps_.empty()) return x;
     if (takes_steps(device, x.rows, heaviest_)) {
-      cpu::run_row({steps_.data(), std::ssize(steps_), x.data, memory, only.member});
+      cpu::run_row(steps_.data(), steps_.data() + steps_.size(), x.data, memory, only.member);
     } else {
       run_each(device, x, memory, only);
     }
@@ -101,7 +101,8 @@ class Stages {
 
     const auto value = [&](Index number) {
       const Index start = number == 0 ? -1 : starts[places[number - 1]];
-      return Value{start, shapes[number].members, shapes[number].width};
+      const auto [members, width, image] = shapes[number];
+      return Value{start, members, width, padded(members * width)};
     };
     steps_.reserve(operations.size());
     for (Index i = 0; i < latest(operations); ++i) {
@@ -116,9 +117,8 @@ class Stages {
   }
 
   static TROUPE_INLINE View view(Value value, float* memory, Index rows, OneMember only) {
-    const Index members = only ? 1 : value.members;
-    return side_by_side(memory + value.start * rows, members, rows, value.width,
-                        padded(members * value.width));
+    return side_by_side(memory + value.start * rows, only ? 1 : value.members, rows, value.width,
+                        value.stride);
   }
 
   template <class Device>
@@ -127,7 +127,7 @@ class Stages {
     for (Index i = 0; i < std::ssize(steps_); ++i) {
       const cpu::RowStep& step = steps_[i];
       if (takes_steps(device, x.rows, weight_of(step))) {
-        cpu::run_row({&step, 1, x.data, memory, only.member});
+        cpu::run_row(&step, &step + 1, x.data, memory, only.member);
         continue;
       }
       ConstView inputs[Operation::most_inputs];
@@ -143,17 +143,19 @@ class Stages {
       }
       const View y = view(step.output, memory, x.rows, only);
       if (std::same_as<Device, Cpu> && step.kind == cpu::RowStep::small_product) {
-        share_small_product(device.threads(), inputs[0], tensors, step.relu, y);
+        share_small_product(device.threads(), step.linear, only ? only.member * y.cols : 0,
+                            inputs[0], y);
       } else {
         device.apply(*(*stages_)[i].operation, tensors, {inputs, end}, y);
       }
     }
   }
 
-  static void share_small_product(int threads, ConstView x, Tensors tensors, bool relu, View y) {
+  static void share_small_product(int threads, const cpu::Linear& linear, Index first, ConstView x,
+                                  View y) {
     cpu::Team(threads).split({y.rows, y.size() * x.cols / 16}, [&](cpu::Share share) {
       const Index rows = share.end - share.begin;
-      cpu::multiply_small(x.middle_rows(share.begin, rows), tensors[0], tensors[1], relu,
+      cpu::multiply_small(linear, first, x.middle_rows(share.begin, rows),
                           y.middle_rows(share.begin, rows));
     });
   }
