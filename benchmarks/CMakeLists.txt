@@ -4,3 +4,15 @@ target_link_libraries(troupe_benchmarks PRIVATE troupe::io troupe::onnx troupe::
                                                 benchmark::benchmark_main)
 target_compile_definitions(troupe_benchmarks
                            PRIVATE TROUPE_NETWORKS_FILE="${CMAKE_CURRENT_SOURCE_DIR}/networks.txt")
+
+# The latency benchmark's exported headers. They exist only after a build, so linters do not see them.
+add_executable(write_latency_headers write_latency_headers.cpp)
+target_link_libraries(write_latency_headers PRIVATE troupe::troupe)
+target_compile_options(write_latency_headers PRIVATE -O0)
+add_custom_command(OUTPUT exported_networks.cpp
+                   COMMAND write_latency_headers ${CMAKE_CURRENT_BINARY_DIR}
+                   DEPENDS write_latency_headers VERBATIM)
+add_library(troupe_exported_networks OBJECT ${CMAKE_CURRENT_BINARY_DIR}/exported_networks.cpp)
+target_include_directories(troupe_exported_networks PRIVATE .)
+set_target_properties(troupe_exported_networks PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
+target_link_libraries(troupe_benchmarks PRIVATE troupe_exported_networks)

@@ -20,6 +20,8 @@ from onnx.reference import ReferenceEvaluator
 
 FLAGS = """-std=c++17 -O2 -fno-exceptions -fno-rtti -Wall -Wextra -Wpedantic -Wshadow -Wconversion
     -Wno-sign-conversion -Wdouble-promotion -Wframe-larger-than=1024 -Werror"""
+# Each compiler's own vectors, the widest that this processor has, and none.
+VARIANTS = ["", "-march=native -ffast-math", "-DTROUPE_PLAIN_LOOPS"]
 MAY_CALL = {"expf", "sqrt", "sqrtf", "memcpy", "memmove", "memset", "strlen", "__stack_chk_fail"}
 
 
@@ -76,7 +78,7 @@ class Export:
         for row in apart:
             excused = case.near_ties and len(apart) <= 3 and is_near_tie(case, row)
             assert excused, f"{case.name}, {who}, row {row}: {found[row]}; expected {expected[row]}"
-        print(f"{case.name:14}{who:24}error {errors[close].max():.1e}, near-ties {len(apart)}")
+        print(f"{case.name:14}{who:44}error {errors[close].max():.1e}, near-ties {len(apart)}")
 
     def check_onnx(self) -> None:
         model = onnx.load(f"{self.case.name}.onnx")
@@ -137,7 +139,7 @@ def check_headers(exports: list[Export], compiler: str) -> None:
     here = Path(__file__).parent
     Path("other").mkdir(exist_ok=True)
     troupe("export", "gate_ties", "--header", "other/bits.hpp")
-    command = [compiler, *FLAGS.split(), "-I.", f"-I{here}"]
+    command = [*compiler.split(), *FLAGS.split(), "-I.", f"-I{here}"]
     subprocess.run([*command, "-fno-inline", "-c", here / "namesake.cpp"], check=True)
     subprocess.run([*command, "main.cpp", "namesake.o", "-o", "main"], check=True)
     subprocess.run(["./main"], check=True)
@@ -155,7 +157,8 @@ def main(programs: Path, compilers: list[str]) -> None:
         each.check_onnx()
         each.write_rows()
     for compiler in compilers:
-        check_headers(exports, compiler)
+        for variant in VARIANTS:
+            check_headers(exports, f"{compiler} {variant}")
 
 
 if __name__ == "__main__":

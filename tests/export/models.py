@@ -182,6 +182,12 @@ def written_by_hand() -> Iterator[Case]:
     lists = {"members": [*sparse, affine(weights(3, 20, 8))], "head": [mean]}
     yield by_hand("kwinners", random.normal(size=(ROWS, 6)), lists)
 
+    # Layers of several strips of vectors that skip zeros, and a softmax of several vectors.
+    layers = [weights(2, 70, 300), weights(2, 300, 67), weights(2, 67, 3), weights(2, 3, 37)]
+    members: list[Operation] = [("affine", {"relu": int(i < 2)}, tensors) for i, tensors in enumerate(layers)]
+    lists = {"members": members, "head": [("softmax", {}, []), mean]}
+    yield by_hand("wide", random.normal(size=(ROWS, 70)), lists)
+
     # Windows of odd geometry, with images that become flat rows and images again.
     members = [
         ("standardise_image", {}, []),

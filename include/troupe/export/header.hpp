@@ -30,7 +30,7 @@ inline std::string array_interface(HeaderDetail& detail, const Model& model) {
                     : "input[i] * " + literal(parts.input_scale),
               ';');
   }
-  flow.line("if (!detail::all_finite(", sample, ", input_count)) return false;");
+  flow.line("if (!detail::all_finite<input_count>(", sample, ")) return false;");
   const auto input =
       flow.through("The network's inputs", "inputs", parts.inputs, {sample, {1, parts.features}});
   if (model.has_gate()) {
@@ -103,13 +103,14 @@ inline std::string to_header(const Model& model, std::string_view name) {
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 )",
                  model.parts().table ? "#include <limits>\n#include <string_view>\n" : "",
-                 "\nnamespace ", space, R"( {
-// This keeps a linker from merging two different models of the same name.
-inline namespace version_)",
-                 std::hex, fingerprint(body), " {\n", body,
-                 "\n}  // inline namespace\n}  // namespace ", space, '\n');
+                 kernels::choose_lanes, "\nnamespace ", space, R"( {
+// This keeps a linker from merging two models of the same name, or code for different vectors.
+inline namespace TROUPE_WITH_LANES(version_)",
+                 std::hex, fingerprint(body), ", TROUPE_LANES) {\n", body,
+                 "\n}  // inline namespace\n}  // namespace ", space, '\n', kernels::forget_lanes);
 }
 
 }  // namespace troupe

@@ -1,6 +1,7 @@
 #pragma once
 
-// The source of the functions that an exported header calls. Each header gets those that it needs.
+// The source of the plain functions that an exported header calls. Each header gets those that it
+// needs.
 
 #include <string_view>
 
@@ -14,13 +15,6 @@ inline std::uint32_t bits_of(float value) {
   return bits;
 }
 
-inline bool all_finite(const float* x, int count) {
-  for (int i = 0; i < count; ++i) {
-    if ((bits_of(x[i]) & 0x7f800000) == 0x7f800000) return false;
-  }
-  return true;
-}
-
 // The place of the first of the largest values.
 inline int largest(const float* x, int count) {
   int best = 0;
@@ -32,30 +26,6 @@ inline int largest(const float* x, int count) {
 
 inline void copy(const float* x, int count, float* y) {
   for (int i = 0; i < count; ++i) y[i] = x[i];
-}
-)";
-
-inline constexpr std::string_view relu = R"(
-inline void relu(const float* x, int count, float* y) {
-  for (int i = 0; i < count; ++i) y[i] = x[i] <= 0 ? 0 : x[i];
-}
-)";
-
-inline constexpr std::string_view product = R"(
-// y += x * weights, which have a row for each input. Zeros are skipped.
-template <int Outputs>
-void add_product(const float* x, int inputs, const float* weights, float* __restrict y) {
-  for (int i = 0; i < inputs; ++i, weights += Outputs) {
-    const float value = x[i];
-    if (bits_of(value) == 0) continue;
-    for (int j = 0; j < Outputs; ++j) y[j] += value * weights[j];
-  }
-}
-
-template <int Outputs>
-void affine(const float* x, int inputs, const float* weights, const float* bias, float* y) {
-  copy(bias, Outputs, y);
-  add_product<Outputs>(x, inputs, weights, y);
 }
 )";
 
@@ -84,15 +54,6 @@ inline void kwinners(const float* x, int count, int k, float* y) {
     const std::uint32_t rank = rank_of(x[i]);
     y[i] = rank > cut || (rank == cut && ties-- > 0) ? x[i] : 0;
   }
-}
-)";
-
-inline constexpr std::string_view softmax = R"(
-inline void softmax(const float* x, int count, float* y) {
-  const float top = x[largest(x, count)];
-  float sum = 0;
-  for (int i = 0; i < count; ++i) sum += y[i] = std::exp(x[i] - top);
-  for (int i = 0; i < count; ++i) y[i] /= sum;
 }
 )";
 
@@ -129,39 +90,33 @@ inline void standardise(const float* x, int count, float epsilon, float* y) {
 inline constexpr std::string_view window = R"(
 // A square that slides over an image, which lies row by row with each pixel's channels together.
 struct Window {
-  int height, width, channels, size, stride, padding, rows, columns;
+  int height, width, size, stride, padding, rows, columns;
 
-  // Calls visit(pixel, tap) for each pixel of the image that lies under it at a step.
+  // Calls visit(pixel, tap) with the number of each pixel that lies under it at one of its places.
   template <class Visit>
-  void cover(const float* image, int step, Visit visit) const {
-    for (int tap = 0; tap < size * size; ++tap) {
-      const int row = step / columns * stride - padding + tap / size;
-      const int column = step % columns * stride - padding + tap % size;
-      if (row < 0 || row >= height || column < 0 || column >= width) continue;
-      visit(image + (row * width + column) * channels, tap);
+  TROUPE_INLINED void cover(int row, int column, const Visit& visit) const {
+    const int top = row * stride - padding;
+    const int left = column * stride - padding;
+    const int down = height - top < size ? height - top : size;
+    const int across = width - left < size ? width - left : size;
+    for (int r = top < 0 ? -top : 0; r < down; ++r) {
+      for (int c = left < 0 ? -left : 0; c < across; ++c) {
+        visit((top + r) * width + left + c, r * size + c);
+      }
     }
   }
 };
 )";
 
-inline constexpr std::string_view convolve = R"(
-template <int Outputs>
-void convolve(const float* x, Window window, const float* weights, const float* bias, float* y) {
-  for (int step = 0; step < window.rows * window.columns; ++step, y += Outputs) {
-    copy(bias, Outputs, y);
-    window.cover(x, step, [&](const float* pixel, int tap) {
-      add_product<Outputs>(pixel, window.channels, weights + tap * window.channels * Outputs, y);
-    });
-  }
-}
-)";
-
 inline constexpr std::string_view max_pool = R"(
-inline void max_pool(const float* x, Window window, float* y) {
-  for (int step = 0; step < window.rows * window.columns; ++step, y += window.channels) {
+template <int Channels>
+void max_pool(const float* __restrict x, Window window, float* __restrict y) {
+  for (int step = 0; step < window.rows * window.columns; ++step, y += Channels) {
     bool first = true;
-    window.cover(x, step, [&](const float* pixel, int) {
-      for (int c = 0; c < window.channels; ++c) y[c] = first || pixel[c] > y[c] ? pixel[c] : y[c];
+    window.cover(step / window.columns, step % window.columns, [&](int pixel, int) TROUPE_INLINED {
+      const float* from = x + pixel * Channels;
+      if (first) copy(from, Channels, y);
+      for (int c = 0; c < Channels; ++c) y[c] = from[c] > y[c] ? from[c] : y[c];
       first = false;
     });
   }

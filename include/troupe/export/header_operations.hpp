@@ -13,13 +13,14 @@
 #include "troupe/export/header_formula.hpp"
 #include "troupe/export/header_kernels.hpp"
 #include "troupe/export/header_text.hpp"
+#include "troupe/export/header_vectors.hpp"
 #include "troupe/export/steps.hpp"
 
 namespace troupe::exporting {
 
 /// The functions and constants that a header's `predict` uses.
 struct HeaderDetail {
-  std::string functions{kernels::bits};
+  std::string functions = message(kernels::bits, kernels::vectors, kernels::all_finite);
   std::string constants;
 
   void need(std::initializer_list<std::string_view> sources) {
@@ -32,7 +33,7 @@ struct HeaderDetail {
   std::string define(std::string_view type, std::string_view kind, std::string_view sizes,
                      const std::string& values) {
     const std::string name = message(kind, '_', count++);
-    constants += message("\ninline constexpr ", type, ' ', name, sizes, " = ", values, ";\n");
+    constants += message('\n', type == "float" ? "alignas(alignment) " : "", "inline constexpr ", type, ' ', name, sizes, " = ", values, ";\n");
     return "detail::" + name;
   }
 
@@ -89,16 +90,20 @@ class HeaderFlow {
 
   std::string scratch_fields() const {
     std::string fields;
-    for (const auto& [name, size] : sizes_) fields += message("  float ", name, '[', size, "];\n");
+    for (const auto& [name, size] : sizes_) { fields += message("  alignas(detail::alignment) float ", name, '[', size, " + detail::spare];\n"); }
     return fields;
   }
 
  private:
   void add(const Affine& affine, const Place& place) {
-    detail_.need({kernels::product});
-    call(message("affine<", place.output.width, '>'), place,
-         message(place.input.width, ", ", tensors(place, "weights", "bias")));
-    if (affine.relu) rectify(place);
+    const Index inputs = place.input.width;
+    const Index outputs = place.output.width;
+    // Vectors of inputs take fewer instructions than vectors of outputs that are mostly padding.
+    const bool dots = outputs <= 8 && outputs * (inputs / 8 + 12) < 2 * inputs;
+    detail_.need({kernels::rectified});
+    dots ? detail_.need({kernels::dots}) : detail_.need({kernels::product, kernels::affine});
+    call(message(dots ? "dots<" : "affine<", inputs, ", ", outputs, ", ", truth(affine.relu), '>'),
+         place, weights_and_bias(place, dots));
   }
 
   void add(const Elementwise& formula, const Place& place) {
@@ -109,7 +114,7 @@ class HeaderFlow {
       widths.push_back(values_[value].shape.width);
     }
     for (const ConstView& values : place.tensors) {
-      arguments += tensor("values", values) + ", ";
+      arguments += row("values", values) + ", ";
       widths.push_back(values.cols);
     }
     call(detail_.define_formula(definition_of(formula.program, widths)), place,
@@ -118,7 +123,7 @@ class HeaderFlow {
 
   void add(LookUp, const Place& place) {
     detail_.need({kernels::look_up});
-    call("look_up", place, message(tensor("columns", place.tensors[0]), ", ", place.output.width));
+    call("look_up", place, message(row("columns", place.tensors[0]), ", ", place.output.width));
   }
 
   void add(KWinners kwinners, const Place& place) {
@@ -129,7 +134,7 @@ class HeaderFlow {
 
   void add(Softmax, const Place& place) {
     detail_.need({kernels::softmax});
-    call("softmax", place, message(place.input.width));
+    call(message("softmax<", place.input.width, '>'), place, "");
   }
 
   void add(Mean, const Place& place) {
@@ -151,15 +156,15 @@ class HeaderFlow {
   }
 
   void add(const Convolve& convolve, const Place& place) {
-    detail_.need({kernels::product, kernels::window, kernels::convolve});
-    call(message("convolve<", place.tensors[0].cols, '>'), place,
-         message(fields_of(convolve.window), ", ", tensors(place, "weights", "bias")));
-    if (convolve.relu) rectify(place);
+    detail_.need({kernels::rectified, kernels::product, kernels::window, kernels::convolve});
+    call(message("convolve<", convolve.window.input.channels, ", ", place.tensors[0].cols, ", ",
+                 truth(convolve.relu), '>'),
+         place, fields_of(convolve.window) + ", " + weights_and_bias(place, false));
   }
 
   void add(const PoolMaximum& pool, const Place& place) {
     detail_.need({kernels::window, kernels::max_pool});
-    call("max_pool", place, fields_of(pool.window));
+    call(message("max_pool<", pool.window.input.channels, '>'), place, fields_of(pool.window));
   }
 
   void add(PoolMean, const Place& place) {
@@ -170,39 +175,51 @@ class HeaderFlow {
   /// Writes `function(x, arguments, y)` for each member.
   void call(const std::string& function, const Place& place, const std::string& arguments) {
     const std::string text = message("detail::", function, '(', values_[place.values[0]].own(),
-                                     ", ", arguments, ", ", values_.back().own(), ");");
+                                     ", ", arguments, arguments.empty() ? "" : ", ", values_.back().own(), ");");
     if (place.output.members == 1) return line(text);
     line("for (int m = 0; m < ", place.output.members, "; ++m) {\n    ", text, "\n  }");
   }
 
-  void rectify(const Place& place) {
-    detail_.need({kernels::relu});
-    const Index count = place.output.members * place.output.width;
-    line("detail::relu(", values_.back().name, ", ", count, ", ", values_.back().name, ");");
+  /// Defines both, with rows that fill whole vectors, and returns the running member's.
+  std::string weights_and_bias(const Place& place, bool transposed) {
+    const ConstView all = place.tensors[0];
+    const Index rows = transposed ? all.cols : all.rows;
+    const Index cols = transposed ? all.rows : all.cols;
+    expect_size("export", "the size of a member's weights", rows * round_up(cols, 16));
+    const auto matrix = [&](Index m) {
+      std::string text = "{\n";
+      std::vector<float> values(static_cast<std::size_t>(cols));
+      for (Index r = 0; r < rows; ++r) {
+        for (Index c = 0; c < cols; ++c) values[c] = transposed ? all(m, c, r) : all(m, r, c);
+        text += "    " + braced(values, literal<float>, "    ") + ",\n";
+      }
+      return text + "  }";
+    };
+    const std::string weights =
+        by_member("weights", all.members, message('[', rows, "][padded(", cols, ")]"), matrix);
+    return weights + ", " + row("bias", place.tensors[1], message("padded(", all.cols, ')'));
   }
 
-  /// Defines an operation's two tensors, and returns the running member's as arguments.
-  std::string tensors(const Place& place, const char* first, const char* second) {
-    const std::string arguments = tensor(first, place.tensors[0]);
-    return arguments + ", " + tensor(second, place.tensors[1]);
+  /// The same for a tensor of one row, in an array of this `size`.
+  std::string row(const char* kind, ConstView values, const std::string& size = "") {
+    const std::string sizes = '[' + (size.empty() ? message(values.cols) : size) + ']';
+    return by_member(kind, values.members, sizes, [&](Index m) {
+      return braced(values_of(values.member(m)), literal<float>, "  ");
+    });
   }
 
-  std::string tensor(const char* kind, ConstView values) {
-    expect_size("export", "the size of a member's weights", values.rows * values.cols);
+  template <class Text>
+  std::string by_member(const char* kind, Index members, const std::string& sizes, const Text& own) {
     std::string text = "{\n";
-    for (Index m = 0; m < values.members; ++m) {
-      text += "  " + braced(values_of(values.member(m)), literal<float>, "  ") + ",\n";
-    }
-    const std::string sizes =
-        message('[', values.members, "][", values.rows, " * ", values.cols, ']');
-    return message(detail_.define("float", kind, sizes, text + '}'), '[',
-                   values.members == 1 ? "0" : member_, ']');
+    for (Index m = 0; m < members; ++m) text += "  " + own(m) + ",\n";
+    return message(detail_.define("float", kind, message('[', members, ']', sizes), text + '}'), '[',
+                   members == 1 ? "0" : member_, ']');
   }
 
   static std::string fields_of(const Window& window) {
     const ImageShape in = window.input;
     const ImageShape out = window.output(1);
-    return message('{', in.height, ", ", in.width, ", ", in.channels, ", ", window.size, ", ",
+    return message('{', in.height, ", ", in.width, ", ", window.size, ", ",
                    window.stride, ", ", window.padding, ", ", out.height, ", ", out.width, '}');
   }
 
