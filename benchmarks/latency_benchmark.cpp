@@ -106,8 +106,10 @@ void time_plain(benchmark::State& state, std::size_t number) {
 void add_network(std::size_t number, void (*eigen)(benchmark::State&, std::size_t)) {
   const auto [inputs, hidden, outputs] = latency_sizes.at(number);
   const std::string name = message("latency/", inputs, '-', hidden, '-', hidden, '-', outputs, '/');
-  for (const auto& [way, time] : {std::pair{"eigen", eigen}, {"header", time_header},
-                                  {"workspace", time_workspace}, {"plain", time_plain}}) {
+  for (const auto& [way, time] : {std::pair{"eigen", eigen},
+                                  {"header", time_header},
+                                  {"workspace", time_workspace},
+                                  {"plain", time_plain}}) {
     benchmark::RegisterBenchmark((name + way).c_str(), time, number)->UseRealTime();
   }
 }
@@ -115,7 +117,8 @@ void add_network(std::size_t number, void (*eigen)(benchmark::State&, std::size_
 [[maybe_unused]] const bool networks_registered = []<std::size_t... I>(std::index_sequence<I...>) {
   (add_network(I, time_eigen<I>), ...);
   return true;
-}(std::make_index_sequence<latency_sizes.size()>{});
+}
+(std::make_index_sequence<latency_sizes.size()>{});
 
 }  // namespace
 }  // namespace troupe::bench::latency_benchmark

@@ -11,7 +11,8 @@ namespace troupe::bench {
 
 /// Its weights are random, so about half of its hidden values are zero.
 inline Model latency_model(LatencySizes sizes) {
-  const Matrix draws = normal(sizes.inputs + sizes.hidden + sizes.outputs + 3, sizes.hidden + sizes.outputs);
+  const Matrix draws =
+      normal(sizes.inputs + sizes.hidden + sizes.outputs + 3, sizes.hidden + sizes.outputs);
   const float* next = draws.data();
   const auto tensor = [&](Index rows, Index cols, float scale) {
     return Tensor(1, rows, cols, [&](View to) {

@@ -16,12 +16,13 @@ int main(int count, char** arguments) {
     const std::string name = message("network_", number++);
     export_header(bench::latency_model(sizes), folder / (name + ".hpp"));
     includes += message("#include \"", name, ".hpp\"\n");
-    functions += message("  [](const float* input, float* output) {\n    static troupe_models::",
-                         name, "::Scratch scratch;\n    return predict(input, output, scratch);\n  },\n");
+    functions +=
+        message("  [](const float* input, float* output) {\n    static troupe_models::", name,
+                "::Scratch scratch;\n    return predict(input, output, scratch);\n  },\n");
   }
-  write_atomically(
-      folder / "exported_networks.cpp",
-      message("#include \"latency.hpp\"\n", includes,
-              "\nusing troupe::bench::exported_networks;\n"
-              "decltype(exported_networks) troupe::bench::exported_networks{\n", functions, "};\n"));
+  write_atomically(folder / "exported_networks.cpp",
+                   message("#include \"latency.hpp\"\n", includes,
+                           "\nusing troupe::bench::exported_networks;\n"
+                           "decltype(exported_networks) troupe::bench::exported_networks{\n",
+                           functions, "};\n"));
 }

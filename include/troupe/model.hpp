@@ -54,15 +54,7 @@ class Model {
   bool has_gate() const { return !parts_->gate.empty(); }
 
   /// How many learned values it holds.
-  Index parameters() const {
-    Index count = 0;
-    for (const Operations* part : {&parts_->members, &parts_->gate, &parts_->head}) {
-      for (const Operation& operation : *part) {
-        for (const Tensor& tensor : operation.tensors()) count += tensor.view().size();
-      }
-    }
-    return count;
-  }
+  Index parameters() const { return parameters_of(*parts_); }
 
   /// Writes each row's class probabilities or regression values. After a first call with this
   /// workspace it allocates nothing.
@@ -72,25 +64,21 @@ class Model {
       fail("predict", "the output is ", out.rows(), " x ", out.cols(), "; expected ", x.rows(),
            " x ", outputs());
     }
-    predict_from_origins(x, view_of(out), workspace);
+    predict_from_origins(x, view_of(out), workspace.device_, workspace.blocks_);
     add_origins(view_of(out));
   }
 
   template <class Device = Cpu>
   Matrix predict(const Samples& x, Device device = Device()) const {
-    Matrix out(x.rows(), outputs());
-    WorkspaceOn<Device> workspace(std::move(device));
-    predict(x, out, workspace);
+    Matrix out = predict_from_origins(x, device);
+    add_origins(view_of(out));
     return out;
   }
 
   /// The same in doubles, which keep the digits of a target that is far from 0.
   template <class Device = Cpu>
   MatrixOf<double> predict_doubles(const Samples& x, Device device = Device()) const {
-    Matrix out(x.rows(), outputs());
-    WorkspaceOn<Device> workspace(std::move(device));
-    predict_from_origins(x, view_of(out), workspace);
-    return with_origins(parts_->output_origins, out);
+    return with_origins(parts_->output_origins, predict_from_origins(x, device));
   }
 
   /// The model whose outputs are measured from `parts().output_origins`, and so are sharp as
@@ -159,21 +147,27 @@ class Model {
   Eigen::VectorXi experts(const Samples& x, Device device = Device()) const {
     if (!has_gate()) fail("experts", "this model has no gate; expected one from GatedArgmax");
     Eigen::VectorXi picks(x.rows());
-    WorkspaceOn<Device> workspace(std::move(device));
-    workspace.for_each_block(*plan_, x,
-                             [&](const auto& evaluator) { evaluator.route(picks.data()); });
+    Blocks<Device>().for_each(device, *plan_, x,
+                              [&](const auto& evaluator) { evaluator.route(picks.data()); });
     return picks;
   }
 
  private:
   template <class Device>
-  void predict_from_origins(const Samples& x, const View& out,
-                            WorkspaceOn<Device>& workspace) const {
+  Matrix predict_from_origins(const Samples& x, Device& device) const {
+    Matrix out(x.rows(), outputs());
+    Blocks<Device> blocks;
+    predict_from_origins(x, view_of(out), device, blocks);
+    return out;
+  }
+
+  template <class Device>
+  void predict_from_origins(const Samples& x, const View& out, Device& device,
+                            Blocks<Device>& blocks) const {
     if (has_gate()) {
-      workspace.for_each_block(*plan_, x,
-                               [&](const auto& evaluator) { evaluator.run_chosen(out); });
+      blocks.for_each(device, *plan_, x, [&](const auto& evaluator) { evaluator.run_chosen(out); });
     } else {
-      workspace.for_each_block(*plan_, x, [&](const auto& evaluator) TROUPE_INLINE_LAMBDA {
+      blocks.for_each(device, *plan_, x, [&](const auto& evaluator) TROUPE_INLINE_LAMBDA {
         evaluator.run_all(View{}, out);
       });
     }
@@ -194,8 +188,7 @@ class Model {
   std::vector<Matrix> run_members(const Samples& x, View predicted, Device device) const {
     Matrix all(x.rows(), members() * outputs());
     const View out = side_by_side(all.data(), members(), x.rows(), outputs(), all.cols());
-    WorkspaceOn<Device> workspace(std::move(device));
-    workspace.for_each_block(*plan_, x, [&](const auto& evaluator) {
+    Blocks<Device>().for_each(device, *plan_, x, [&](const auto& evaluator) {
       evaluator.run_all(out, has_gate() ? View{} : predicted);
       if (has_gate() && predicted) evaluator.run_chosen(predicted);
     });

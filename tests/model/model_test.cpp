@@ -1,3 +1,4 @@
+#include <cfenv>
 #include <cmath>
 #include <future>
 #include <thread>
@@ -36,6 +37,30 @@ const std::vector<Model>& models() {
 Matrix softmax(const Matrix& logits) {
   const Eigen::ArrayXXf powers = logits.array().exp();
   return powers.colwise() / powers.rowwise().sum();
+}
+
+Tensor random_tensor(Index members, Index rows, Index cols) {
+  const Matrix values = noise(rows, members * cols) / std::sqrt(static_cast<float>(rows));
+  return {members, rows, cols, [&](View to) { Cpu::upload(view_of(values), to.joined()); }};
+}
+
+Operation affine(Index members, Index inputs, Index outputs, bool relu) {
+  return Operation(Affine{relu},
+                   {random_tensor(members, inputs, outputs), random_tensor(members, 1, outputs)});
+}
+
+/// Whether each row, on one thread and on two, gives the outputs that it has among the others.
+bool is_alike_alone(const Model& model, const Matrix& x) {
+  const auto [predicted, members] = model.predict_with_members(x);
+  for (Index r = 0; r < x.rows(); ++r) {
+    const auto alone = model.predict_with_members(x.row(r), Cpu(2));
+    if (!same_bits(model.predict(x.row(r), Cpu(1)), predicted.row(r)) ||
+        !same_bits(alone.predicted, predicted.row(r)) ||
+        !same_bits(alone.members.back(), members.back().row(r))) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -152,6 +177,88 @@ TEST_CASE("A row's bits do not depend on its batch") {
   }
 }
 
+TEST_CASE("A row alone gives the bits of a batch, at any size of layer") {
+  const Index members = GENERATE(1, 3);
+  const Index inputs = GENERATE(1, 7, 64, 131);
+  Matrix x = noise(21, inputs, 2);
+  x.topRows(10) = x.topRows(10).cwiseMax(0);
+  for (const Index width : {1, 5, 16, 17, 32, 33, 100, 150, 700}) {
+    const Operations layers{affine(members, inputs, width, true),
+                            affine(members, width, 19, false)};
+    const Model model({.task = Task::regression,
+                       .features = inputs,
+                       .members = layers,
+                       .head = {Operation(Mean{})}});
+    CAPTURE(members, inputs, width);
+    CHECK(is_alike_alone(model, x));
+
+    const auto through = [&](const Operation& layer, const Matrix& values) {
+      const auto part = [&](int tensor) {
+        const ConstView all = layer.tensors()[tensor].view();
+        Matrix last(all.rows, all.cols);
+        Cpu::download(all.member(members - 1), view_of(last));
+        return last;
+      };
+      return Matrix((values * part(0)).rowwise() + part(1).row(0));
+    };
+    const Matrix expected = through(layers[1], through(layers[0], x).cwiseMax(0));
+    CHECK(distance(model.member_outputs(x).back(), expected) < 1e-4);
+  }
+}
+
+TEST_CASE("A row alone gives the bits of a batch, through each kind of operation") {
+  const Index width = GENERATE(3, 20, 600, 1100);
+  const auto silu_of_sum = [](auto a, auto b, auto c) { return (a + b) * sigmoid(a + c); };
+  const auto long_formula = [](auto a) {
+    for (int i = 0; i < 20; ++i) a = a * 0.9F;
+    return a;
+  };
+  Operations members{affine(2, 5, width, false), Operation(KWinners{0.4}), Operation(Relu{})};
+  append(members, elementwise<3>(silu_of_sum, {random_tensor(2, 1, width)}), {1, 3});
+  members.push_back(elementwise(long_formula));
+  members.emplace_back(Standardise{});
+  members.emplace_back(Softmax{});
+  ModelParts parts{
+      .task = Task::regression,
+      .features = 4,
+      .members = members,
+      .units = {Operation(Rescale{}, {random_tensor(1, 1, width), random_tensor(1, 1, width)})},
+      .inputs = {Operation(LookUp{}, {row_tensor(std::vector<float>{3, 0, 0, 2, 1})})}};
+  SECTION("joined") { parts.head = {Operation(Join{}), affine(1, 2 * width, width, false)}; }
+  SECTION("averaged") { parts.head = {Operation(Mean{})}; }
+  SECTION("gated") { parts.gate = {affine(1, 5, 2, false)}; }
+  CHECK(is_alike_alone(Model(parts), noise(40, 4, 2)));
+}
+
+TEST_CASE("Experts may share their first layers") {
+  const Index width = GENERATE(6, 50);
+  const Model model({.task = Task::regression,
+                     .features = 4,
+                     .members = {affine(1, 4, width, true), affine(3, width, 2, false)},
+                     .gate = {affine(1, 4, 3, false)}});
+  const Matrix x = noise(40, 4, 2);
+  const auto [predicted, members] = model.predict_with_members(x);
+  const Eigen::VectorXi experts = model.experts(x);
+  CHECK(experts.maxCoeff() > 0);
+  for (Index r = 0; r < x.rows(); ++r) {
+    CHECK(same_bits(predicted.row(r), members.at(experts[r]).row(r)));
+  }
+  CHECK(is_alike_alone(model, x));
+}
+
+TEST_CASE("A row's prediction leaves the caller's floating-point mode, and does not follow it") {
+  const Model model = trained(Kwta{});
+  const Matrix x = noise(1, features);
+  const Matrix expected = model.predict(x);
+  std::fesetround(FE_UPWARD);
+  const Matrix found = model.predict(x);
+  CHECK_THROWS(model.predict(Matrix::Constant(1, features, NAN)));
+  const auto mode = simd::FloatMode::current();
+  std::fesetround(FE_TONEAREST);
+  CHECK(same_bits(found, expected));
+  CHECK(mode != simd::FloatMode::current());
+}
+
 TEST_CASE("One workspace serves any models, and survives an error") {
   Workspace workspace;
   for (const Index rows : {3, 300, 1}) {
@@ -215,6 +322,7 @@ TEST_CASE("Outputs that overflow are an error that names the row") {
   x.row(19'000).setConstant(3e38F);
   CHECK_THROWS_WITH(model.predict(x, Cpu(2)), says("the outputs for row 19000 "));
   CHECK_THROWS_AS(model.member_outputs(x), Overflow);
+  CHECK_THROWS_WITH(model.predict(x.middleRows(18'998, 3)), says("the outputs for row 2 "));
 }
 
 TEST_CASE("Prediction names bad input") {
@@ -228,6 +336,9 @@ TEST_CASE("Prediction names bad input") {
   CHECK_THROWS_WITH(models()[1].classify(x), says("this is a regression model"));
   x(4999, 18) = NAN;
   CHECK_THROWS_WITH(model.predict(x), says("row 4999, column 18 of the input is nan"));
+  CHECK_THROWS_WITH(model.predict(x.bottomRows(1)), says("row 0, column 18 of the input is nan"));
+  x(4999, 3) = -INFINITY;
+  CHECK_THROWS_WITH(model.predict(x.bottomRows(2)), says("row 1, column 3 of the input is -inf"));
 }
 
 TEST_CASE("Parts that do not fit make no model") {

@@ -1,6 +1,7 @@
 #pragma once
 
-// The kernels that only prediction uses: `run_row`, and `check_finite`.
+// The kernels that only prediction uses. It enters by `run_row`, `check_finite`, and
+// small_product.hpp's `multiply_small`.
 
 #include <algorithm>
 #include <cstddef>
@@ -13,7 +14,7 @@
 
 namespace troupe::cpu {
 
-/// A step's values and tensors in one run. Each kind gives the bits that its batch kernel does.
+/// The steps that are not products. Each kind gives the bits that its batch kernel does.
 class RowKernel {
  public:
   RowKernel(const RowStep& step, const float* input, float* memory, Index member)
@@ -113,7 +114,10 @@ class RowKernel {
 template <auto multiply>
 TROUPE_INLINE void run_product(const RowStep& step, const float* x, float* y, Index member) {
   const Index cols = step.output.width;
-  if (member >= 0) return multiply(step.linear, member * cols, (member + 1) * cols, x, y);
+  if (member >= 0) {
+    const Index first = step.first_column(member);
+    return multiply(step.linear, first, first + cols, x, y);
+  }
   const Index end = step.output.members * cols;
   // Members that share their input are one wide product.
   if (step.inputs[0].members == 1) return multiply(step.linear, 0, end, x, y);

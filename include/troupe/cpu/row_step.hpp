@@ -59,6 +59,9 @@ struct RowStep {
   const ConstView* tensors = nullptr;
   Value output{};
   Value inputs[Program::most_inputs]{};
+
+  /// Where a member's columns start among a product's. One member's serve all.
+  Index first_column(Index member) const { return output.members > 1 ? member * output.width : 0; }
 };
 
 }  // namespace troupe::cpu

@@ -33,7 +33,8 @@ struct HeaderDetail {
   std::string define(std::string_view type, std::string_view kind, std::string_view sizes,
                      const std::string& values) {
     const std::string name = message(kind, '_', count++);
-    constants += message('\n', type == "float" ? "alignas(alignment) " : "", "inline constexpr ", type, ' ', name, sizes, " = ", values, ";\n");
+    constants += message('\n', type == "float" ? "alignas(alignment) " : "", "inline constexpr ",
+                         type, ' ', name, sizes, " = ", values, ";\n");
     return "detail::" + name;
   }
 
@@ -90,7 +91,10 @@ class HeaderFlow {
 
   std::string scratch_fields() const {
     std::string fields;
-    for (const auto& [name, size] : sizes_) { fields += message("  alignas(detail::alignment) float ", name, '[', size, " + detail::spare];\n"); }
+    for (const auto& [name, size] : sizes_) {
+      fields +=
+          message("  alignas(detail::alignment) float ", name, '[', size, " + detail::spare];\n");
+    }
     return fields;
   }
 
@@ -174,8 +178,9 @@ class HeaderFlow {
 
   /// Writes `function(x, arguments, y)` for each member.
   void call(const std::string& function, const Place& place, const std::string& arguments) {
-    const std::string text = message("detail::", function, '(', values_[place.values[0]].own(),
-                                     ", ", arguments, arguments.empty() ? "" : ", ", values_.back().own(), ");");
+    const std::string text =
+        message("detail::", function, '(', values_[place.values[0]].own(), ", ", arguments,
+                arguments.empty() ? "" : ", ", values_.back().own(), ");");
     if (place.output.members == 1) return line(text);
     line("for (int m = 0; m < ", place.output.members, "; ++m) {\n    ", text, "\n  }");
   }
@@ -209,18 +214,19 @@ class HeaderFlow {
   }
 
   template <class Text>
-  std::string by_member(const char* kind, Index members, const std::string& sizes, const Text& own) {
+  std::string by_member(const char* kind, Index members, const std::string& sizes,
+                        const Text& own) {
     std::string text = "{\n";
     for (Index m = 0; m < members; ++m) text += "  " + own(m) + ",\n";
-    return message(detail_.define("float", kind, message('[', members, ']', sizes), text + '}'), '[',
-                   members == 1 ? "0" : member_, ']');
+    return message(detail_.define("float", kind, message('[', members, ']', sizes), text + '}'),
+                   '[', members == 1 ? "0" : member_, ']');
   }
 
   static std::string fields_of(const Window& window) {
     const ImageShape in = window.input;
     const ImageShape out = window.output(1);
-    return message('{', in.height, ", ", in.width, ", ", window.size, ", ",
-                   window.stride, ", ", window.padding, ", ", out.height, ", ", out.width, '}');
+    return message('{', in.height, ", ", in.width, ", ", window.size, ", ", window.stride, ", ",
+                   window.padding, ", ", out.height, ", ", out.width, '}');
   }
 
   HeaderDetail& detail_;

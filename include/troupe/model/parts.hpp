@@ -66,6 +66,17 @@ inline constexpr std::array<std::pair<const char*, Operations ModelParts::*>, 5>
      {"head", &ModelParts::head},
      {"units", &ModelParts::units}}};
 
+/// How many learned values they hold.
+inline Index parameters_of(const ModelParts& parts) {
+  Index count = 0;
+  for (const Operations* list : {&parts.members, &parts.gate, &parts.head}) {
+    for (const Operation& operation : *list) {
+      for (const Tensor& tensor : operation.tensors()) count += tensor.view().size();
+    }
+  }
+  return count;
+}
+
 inline bool all_finite(const Tensor& tensor) {
   const ConstView values = tensor.view().joined();
   for (Index row = 0; row < values.rows; ++row) {

@@ -39,6 +39,7 @@ struct ModelPlan {
     // They serve all members' outputs or, as one member's, a prediction.
     add(units, parts->units, outputs);
     block = std::clamp<Index>((std::same_as<Device, Cpu> ? 1 << 16 : 1 << 24) / widest, 4, 4096);
+    few_rows = std::clamp<Index>((1 << 16) / (parameters_of(*parts) + 1), 1, 8);
   }
 
   /// The plan for the CPU, which reads the tensors where they lie.
@@ -54,6 +55,8 @@ struct ModelPlan {
   Index widest;
   /// How many rows stay in cache together.
   Index block = 0;
+  /// Up to this many are quicker one at a time.
+  Index few_rows = 0;
 };
 
 }  // namespace troupe

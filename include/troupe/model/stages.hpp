@@ -143,8 +143,8 @@ class Stages {
       }
       const View y = view(step.output, memory, x.rows, only);
       if (std::same_as<Device, Cpu> && step.kind == cpu::RowStep::small_product) {
-        share_small_product(device.threads(), step.linear, only ? only.member * y.cols : 0,
-                            inputs[0], y);
+        share_small_product(device.threads(), step.linear,
+                            only ? step.first_column(only.member) : 0, inputs[0], y);
       } else {
         device.apply(*(*stages_)[i].operation, tensors, {inputs, end}, y);
       }
