@@ -108,21 +108,6 @@ struct Window {
 };
 )";
 
-inline constexpr std::string_view max_pool = R"(
-template <int Channels>
-void max_pool(const float* __restrict x, Window window, float* __restrict y) {
-  for (int step = 0; step < window.rows * window.columns; ++step, y += Channels) {
-    bool first = true;
-    window.cover(step / window.columns, step % window.columns, [&](int pixel, int) TROUPE_INLINED {
-      const float* from = x + pixel * Channels;
-      if (first) copy(from, Channels, y);
-      for (int c = 0; c < Channels; ++c) y[c] = from[c] > y[c] ? from[c] : y[c];
-      first = false;
-    });
-  }
-}
-)";
-
 inline constexpr std::string_view numbers = R"(
 // NaN, by its bits.
 inline bool is_gap(double value) {

@@ -48,10 +48,12 @@ constexpr int padded(int count) { return (count + lanes - 1) / lanes * lanes; }
 template <int Count>
 using Weights = const float[padded(Count)];
 
-#if TROUPE_LANES > 1
+// A vector of one lane is a plain number.
 template <class T, int Lanes>
 struct VectorOf {
+#if TROUPE_LANES > 1
   typedef T Type __attribute__((vector_size(4 * Lanes)));
+#endif
 };
 template <class T>
 struct VectorOf<T, 1> {
@@ -61,6 +63,11 @@ template <class T, int Lanes = lanes>
 using Vector = typename VectorOf<T, Lanes>::Type;
 using Floats = Vector<float>;
 
+// The widest vector that `count` values fill.
+constexpr int filled(int count, int most = lanes) {
+  return most <= count ? most : filled(count, most / 2);
+}
+
 template <class To>
 TROUPE_INLINED inline To load(const void* from) {
   To value;
@@ -68,8 +75,12 @@ TROUPE_INLINED inline To load(const void* from) {
   return value;
 }
 
-TROUPE_INLINED inline void store(float* to, Floats value) { std::memcpy(to, &value, sizeof value); }
+template <class From>
+TROUPE_INLINED inline void store(float* to, From value) {
+  std::memcpy(to, &value, sizeof value);
+}
 
+#if TROUPE_LANES > 1
 template <class Body, int... I>
 TROUPE_INLINED inline void unrolled(std::integer_sequence<int, I...>, const Body& body) {
   (body(I), ...);
@@ -94,11 +105,6 @@ TROUPE_INLINED inline T fold(Vector<T, Lanes> value, const Add& add, const Join&
     std::memcpy(halves, &value, sizeof value);
     return fold<T, Count, Lanes / 2, end>(join(halves[0], halves[1]), add, join);
   }
-}
-
-// The widest vector that `count` values fill.
-constexpr int filled(int count, int most = lanes) {
-  return most <= count ? most : filled(count, most / 2);
 }
 
 template <class T, int Count, class Add>
@@ -280,6 +286,29 @@ void convolve(const float* x, Window window, Weights<Outputs>* weights, const fl
         });
       };
       weigh<Channels, Outputs, Relu>(pixels, weights, bias, y);
+    }
+  }
+}
+)";
+
+inline constexpr std::string_view max_pool = R"(
+template <int Channels>
+void max_pool(const float* x, Window window, float* y) {
+  constexpr int width = filled(Channels);
+  using Some = Vector<float, width>;
+  for (int step = 0; step < window.rows * window.columns; ++step, y += Channels) {
+    for (int next = 0; next < Channels; next += width) {
+      // The last vector overlaps the one before it.
+      const int c = next + width < Channels ? next : Channels - width;
+      Some best{};
+      bool first = true;
+      const auto visit = [&](int pixel, int) TROUPE_INLINED {
+        const Some value = load<Some>(x + pixel * Channels + c);
+        best = first ? value : value > best ? value : best;
+        first = false;
+      };
+      window.cover(step / window.columns, step % window.columns, visit);
+      store(y + c, best);
     }
   }
 }
