@@ -236,11 +236,8 @@ void add_product(const float* x, int inputs, Weights<Outputs>* weights, float* _
   }
 }
 
-template <int Count, int Outputs, bool Relu, class Runs>
-void weigh(const Runs& runs, Weights<Outputs>* weights, const float* bias, float* y) {
-  copy(bias, Outputs, y);
-  runs([=](const float* x, int row) { add_product<Outputs>(x, Count, weights + row, y); });
-  for (int j = 0; Relu && j < Outputs; ++j) y[j] = rectified<Relu>(y[j]);
+inline void rectify(float* y, int count) {
+  for (int i = 0; i < count; ++i) y[i] = rectified<true>(y[i]);
 }
 #endif
 )";
@@ -249,8 +246,14 @@ inline constexpr std::string_view affine = R"(
 // The weights have a row for each input.
 template <int Inputs, int Outputs, bool Relu>
 void affine(const float* x, Weights<Outputs>* weights, const float* bias, float* y) {
+#if TROUPE_LANES > 1
   const auto whole = [x](const auto& add) TROUPE_INLINED { add(x, 0); };
   weigh<Inputs, Outputs, Relu>(whole, weights, bias, y);
+#else
+  copy(bias, Outputs, y);
+  add_product<Outputs>(x, Inputs, weights, y);
+  if (Relu) rectify(y, Outputs);
+#endif
 }
 )";
 
@@ -275,6 +278,7 @@ void dots(const float* x, Weights<Inputs>* weights, const float* bias, float* y)
 )";
 
 inline constexpr std::string_view convolve = R"(
+#if TROUPE_LANES > 1
 template <int Channels, int Outputs, bool Relu>
 void convolve(const float* x, Window window, Weights<Outputs>* weights, const float* bias,
               float* y) {
@@ -289,6 +293,26 @@ void convolve(const float* x, Window window, Weights<Outputs>* weights, const fl
     }
   }
 }
+#else
+// Layers with as many outputs share this code.
+template <int Outputs>
+void add_windows(const float* x, int channels, const Window& window, Weights<Outputs>* weights,
+                 const float* bias, float* y) {
+  for (int step = 0; step < window.rows * window.columns; ++step, y += Outputs) {
+    copy(bias, Outputs, y);
+    window.cover(step / window.columns, step % window.columns, [&](int pixel, int tap) {
+      add_product<Outputs>(x + pixel * channels, channels, weights + tap * channels, y);
+    });
+  }
+}
+
+template <int Channels, int Outputs, bool Relu>
+void convolve(const float* x, Window window, Weights<Outputs>* weights, const float* bias,
+              float* y) {
+  add_windows<Outputs>(x, Channels, window, weights, bias, y);
+  if (Relu) rectify(y, window.rows * window.columns * Outputs);
+}
+#endif
 )";
 
 inline constexpr std::string_view max_pool = R"(
