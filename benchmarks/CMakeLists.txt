@@ -5,7 +5,7 @@ target_link_libraries(troupe_benchmarks PRIVATE troupe::io troupe::onnx troupe::
 target_compile_definitions(troupe_benchmarks
                            PRIVATE TROUPE_NETWORKS_FILE="${CMAKE_CURRENT_SOURCE_DIR}/networks.txt")
 
-# The latency benchmark's exported headers. They exist only after a build, so linters do not see them.
+# The latency benchmark's exported headers. Only a build makes them, so linters must not see them.
 add_executable(write_latency_headers write_latency_headers.cpp)
 target_link_libraries(write_latency_headers PRIVATE troupe::troupe)
 target_compile_options(write_latency_headers PRIVATE -O0)
@@ -14,5 +14,6 @@ add_custom_command(OUTPUT exported_networks.cpp
                    DEPENDS write_latency_headers VERBATIM)
 add_library(troupe_exported_networks OBJECT ${CMAKE_CURRENT_BINARY_DIR}/exported_networks.cpp)
 target_include_directories(troupe_exported_networks PRIVATE .)
-set_target_properties(troupe_exported_networks PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
+set_target_properties(troupe_exported_networks PROPERTIES EXPORT_COMPILE_COMMANDS OFF
+                                                          UNITY_BUILD OFF)
 target_link_libraries(troupe_benchmarks PRIVATE troupe_exported_networks)

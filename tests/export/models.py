@@ -184,7 +184,9 @@ def written_by_hand() -> Iterator[Case]:
 
     # Layers of several strips of vectors that skip zeros, and a softmax of several vectors.
     layers = [weights(2, 70, 300), weights(2, 300, 67), weights(2, 67, 3), weights(2, 3, 37)]
-    members: list[Operation] = [("affine", {"relu": int(i < 2)}, tensors) for i, tensors in enumerate(layers)]
+    members: list[Operation] = [
+        ("affine", {"relu": int(i < 2)}, tensors) for i, tensors in enumerate(layers)
+    ]
     lists = {"members": members, "head": [("softmax", {}, []), mean]}
     yield by_hand("wide", random.normal(size=(ROWS, 70)), lists)
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <functional>
 #include <limits>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "troupe/core/graph.hpp"
@@ -107,8 +109,9 @@ class Stages {
     steps_.reserve(operations.size());
     for (Index i = 0; i < latest(operations); ++i) {
       cpu::RowStep& step = steps_.emplace_back(row_step(operations[i], shapes[i + 1].width));
-      for (const Index back : operations[i].reach())
+      for (const Index back : operations[i].reach()) {
         step.inputs[step.input_count++] = value(i - back);
+      }
       step.tensors = (*stages_)[i].tensors.data();
       step.tensor_count = static_cast<int>((*stages_)[i].tensors.size());
       step.output = output_ = value(i + 1);
