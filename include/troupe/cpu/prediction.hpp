@@ -23,30 +23,30 @@ class RowKernel {
   void run() const {
     const ConstView x = input(0);
     const View y = output();
-    if (step_.kind == RowStep::rescale) {
+    if (step_.kind == RowStep::Kind::rescale) {
       const float* scale = step_.tensors[0].data;
       const float* offset = step_.tensors[1].data;
       fill([&](Index m, Index c, Index count) TROUPE_INLINE_LAMBDA {
         const simd::Floats scaled = simd::load(&x(m, 0, c), count) * simd::load(scale + c);
         return simd::opaque(scaled) + simd::load(offset + c);
       });
-    } else if (step_.kind == RowStep::softmax) {
+    } else if (step_.kind == RowStep::Kind::softmax) {
       for (Index m = 0; m < y.members; ++m) softmax_row(x.row(m, 0), x.cols, y.row(m, 0));
-    } else if (step_.kind == RowStep::mean) {
+    } else if (step_.kind == RowStep::Kind::mean) {
       fill([&](Index, Index c, Index count) TROUPE_INLINE_LAMBDA {
         simd::Floats sum{};
         for (Index m = 0; m < x.members; ++m) sum += simd::load(&x(m, 0, c), count);
         return sum * (1 / static_cast<float>(x.members));
       });
-    } else if (step_.kind == RowStep::copy) {
+    } else if (step_.kind == RowStep::Kind::copy) {
       fill([&](Index, Index c, Index count)
                TROUPE_INLINE_LAMBDA { return simd::load(x.data + c, count); });
-    } else if (step_.kind == RowStep::look_up) {
+    } else if (step_.kind == RowStep::Kind::look_up) {
       const ConstView columns = tensor(0);
       for (Index m = 0; m < y.members; ++m) {
         for (Index c = 0; c < y.cols; ++c) y(m, 0, c) = x(m, 0, static_cast<int>(columns(m, 0, c)));
       }
-    } else if (step_.kind == RowStep::formula) {
+    } else if (step_.kind == RowStep::Kind::formula) {
       formula(y);
     } else {
       kwinners(x, y);
@@ -137,9 +137,9 @@ inline void run_row(const RowStep* step, const RowStep* end, const float* input,
   for (; step != end; ++step) {
     const float* x = step->inputs[0].in(input, memory);
     float* y = memory + step->output.start;
-    if (step->kind == RowStep::small_product) {
+    if (step->kind == RowStep::Kind::small_product) {
       run_product<multiply_small_row>(*step, x, y, member);
-    } else if (step->kind == RowStep::product) {
+    } else if (step->kind == RowStep::Kind::product) {
       run_product<multiply_row>(*step, x, y, member);
     } else {
       run_step(*step, input, memory, member);

@@ -18,7 +18,7 @@ struct Linear {
 
 /// An operation on a single row, with all worked out that does not depend on the row's values.
 struct RowStep {
-  enum Kind {
+  enum class Kind {
     none,
     small_product,
     product,
@@ -50,7 +50,7 @@ struct RowStep {
     }
   };
 
-  Kind kind = none;
+  Kind kind = Kind::none;
   Linear linear{};
   int input_count = 0;
   int tensor_count = 0;

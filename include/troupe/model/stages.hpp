@@ -80,8 +80,8 @@ class Stages {
 
   /// A product's number of weights, 0 for another step, or `no_step`.
   static Index weight_of(const cpu::RowStep& step) {
-    if (step.kind == cpu::RowStep::none) return no_step;
-    return step.kind == cpu::RowStep::product ? step.tensors[0].size() : 0;
+    if (step.kind == cpu::RowStep::Kind::none) return no_step;
+    return step.kind == cpu::RowStep::Kind::product ? step.tensors[0].size() : 0;
   }
 
   template <class Device>
@@ -145,7 +145,7 @@ class Stages {
         tensors = *only.tensors;
       }
       const View y = view(step.output, memory, x.rows, only);
-      if (std::same_as<Device, Cpu> && step.kind == cpu::RowStep::small_product) {
+      if (std::same_as<Device, Cpu> && step.kind == cpu::RowStep::Kind::small_product) {
         share_small_product(device.threads(), step.linear,
                             only ? step.first_column(only.member) : 0, inputs[0], y);
       } else {
