@@ -1,6 +1,6 @@
 # troupe::compiled. As a subproject it is built only if something links it.
 
-add_library(troupe_compiled STATIC choice.cpp fit.cpp)
+add_library(troupe_compiled STATIC choice.cpp calls.cpp)
 add_library(troupe::compiled ALIAS troupe_compiled)
 set_target_properties(troupe_compiled PROPERTIES EXPORT_NAME compiled UNITY_BUILD OFF
                       POSITION_INDEPENDENT_CODE ON)

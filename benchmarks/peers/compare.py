@@ -26,6 +26,8 @@ WORKLOADS = {
     "products": "steps.products",
     "cnn": "cnn.cases",
     "kwta": "kwta.cases",
+    "latency": "own_peers.latency",
+    "compiled": "own_peers.compiled",
     "predict": "predict.cases",
     "table": "table.cases",
     "command": "command.cases",
@@ -44,8 +46,8 @@ CAPS = {
         "XLA_FLAGS": "--xla_cpu_max_isa=AVX2 --xla_cpu_experimental_ynn_fusion_type=",
     }
 }
-# These have ONNX Runtime or Polars as a peer, for which there is no switch here.
-WITHOUT_CAP = {"predict", "table", "command"}
+# These have ONNX Runtime or Polars as a peer, or are built for this processor.
+WITHOUT_CAP = {"latency", "compiled", "predict", "table", "command"}
 # A case stops after the few rounds if more would take long, or if it is not close.
 FEW_ROUNDS, MANY_ROUNDS = 3, 5
 LONG_SECONDS, CLOSE_RATIO = 4, 2.5

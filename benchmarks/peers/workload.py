@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 LEAST_SECONDS = 0.1
+# The benchmarks as a header-only program for this processor.
+NATIVE = "troupe_native_benchmarks"
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
@@ -38,12 +40,12 @@ class Case:
         return "threads:1" in self.name.split("/")
 
 
-def benchmark(name: str) -> Timer:
+def benchmark(name: str, program: str = "troupe_benchmarks") -> Timer:
     """Times an iteration of one of our benchmarks."""
 
     def measure() -> Time:
         command = [
-            "troupe_benchmarks",
+            program,
             f"--benchmark_filter=^{name}(/[a-z]+_time.*)?$",
             f"--benchmark_min_time={LEAST_SECONDS}",
             "--benchmark_format=json",
@@ -51,7 +53,7 @@ def benchmark(name: str) -> Timer:
         output = subprocess.check_output(command, text=True)
         for run in json.loads(output)["benchmarks"] if output else []:
             return Time(run["real_time"] * SECONDS_IN[run["time_unit"]])
-        raise SystemExit(f"troupe_benchmarks gave no time for {name}:\n{output}")
+        raise SystemExit(f"{program} gave no time for {name}:\n{output}")
 
     return measure
 

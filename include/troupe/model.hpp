@@ -163,15 +163,7 @@ class Model {
 
   template <class Device>
   void predict_from_origins(const Samples& x, const View& out, Device& device,
-                            Blocks<Device>& blocks) const {
-    if (has_gate()) {
-      blocks.for_each(device, *plan_, x, [&](const auto& evaluator) { evaluator.run_chosen(out); });
-    } else {
-      blocks.for_each(device, *plan_, x, [&](const auto& evaluator) TROUPE_INLINE_LAMBDA {
-        evaluator.run_all(View{}, out);
-      });
-    }
-  }
+                            Blocks<Device>& blocks) const;
 
   void add_origins(View values) const {
     for (Index c = 0; const double origin : parts_->output_origins) {
@@ -203,5 +195,22 @@ class Model {
   std::shared_ptr<const ModelParts> parts_;
   std::shared_ptr<const ModelPlan> plan_;
 };
+
+template <class Device>
+void Model::predict_from_origins(const Samples& x, const View& out, Device& device,
+                                 Blocks<Device>& blocks) const {
+  if (has_gate()) {
+    blocks.for_each(device, *plan_, x, [&](const auto& evaluator) { evaluator.run_chosen(out); });
+  } else {
+    blocks.for_each(device, *plan_, x, [&](const auto& evaluator) TROUPE_INLINE_LAMBDA {
+      evaluator.run_all(View{}, out);
+    });
+  }
+}
+
+#ifdef TROUPE_COMPILED_CALLS
+extern template void Model::predict_from_origins(const Samples&, const View&, Cpu&,
+                                                 Blocks<Cpu>&) const;
+#endif
 
 }  // namespace troupe

@@ -62,8 +62,10 @@ inline void gather_copies(Team& team, SampleView from, std::span<const int> rows
     return View::matrix(const_cast<float*>(copy.data), copy.rows, copy.cols, copy.stride);
   };
   if (x.count == 0) return gather(team, from, rows, scale, place(0));
-  team.split({x.count + 1, Team::worth_all},
-             [&](Share share) { gather(from, rows, scale, place(share.number)); });
+  team.split({x.count + 1, Team::worth_all}, [&](Share share) {
+    Team alone(1);
+    gather(alone, from, rows, scale, place(share.number));
+  });
 }
 
 }  // namespace troupe::cpu

@@ -4,6 +4,12 @@
 
 #include <typeinfo>
 
+// The library also holds `fit` and `predict`. They pass Eigen's matrices, so they serve only files
+// that allocate those as the library does.
+#if defined(TROUPE_COMPILED) && !defined(__AVX__)
+#define TROUPE_COMPILED_CALLS
+#endif
+
 namespace troupe::cpu {
 
 struct Kernels;
@@ -22,7 +28,10 @@ inline constexpr bool is_compiled = true;
 const Kernels& compiled_kernels();
 
 struct ChosenKernels {
-  const Kernels* operator->() const { return &compiled_kernels(); }
+  const Kernels* operator->() const {
+    static const Kernels* const chosen = &compiled_kernels();
+    return chosen;
+  }
 };
 
 /// A policy's kernel for that instruction set, or null.

@@ -64,12 +64,6 @@ inline void gather(Team& team, SampleView from, std::span<const int> rows, float
   gather_rows(team, from.floats, rows, scale, to);
 }
 
-/// On the calling thread alone.
-inline void gather(SampleView from, std::span<const int> rows, float scale, View to) {
-  Team alone(1);
-  gather(alone, from, rows, scale, to);
-}
-
 /// Sums `Vectors` vectors of columns down the rows; the last holds `count` of them.
 template <int Vectors>
 void sum_columns(ConstView y, View dy, float* sums, Index count) {

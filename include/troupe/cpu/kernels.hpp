@@ -11,6 +11,7 @@
 #include "troupe/cpu/batch.hpp"
 #include "troupe/cpu/convolution/memory.hpp"
 #include "troupe/cpu/convolution/mixing.hpp"
+#include "troupe/cpu/row_step.hpp"
 #include "troupe/cpu/update.hpp"
 
 #ifndef TROUPE_COMPILED
@@ -20,12 +21,13 @@
 #include "troupe/cpu/interpreter.hpp"
 #include "troupe/cpu/kwta.hpp"
 #include "troupe/cpu/losses.hpp"
+#include "troupe/cpu/prediction.hpp"
 #include "troupe/cpu/rows.hpp"
 #endif
 
 namespace troupe::cpu {
 
-// Each one's name and type. `Cpu` says what they do.
+// Each one's name and type. `Cpu` says what most of them do.
 // clang-format off
 #define TROUPE_KERNELS(KERNEL) \
   KERNEL(gather_copies, void(Team&, SampleView, std::span<const int>, float, Copies)) \
@@ -53,7 +55,10 @@ namespace troupe::cpu {
   KERNEL(jitter, void(Team&, ImageShape, Index, bool, Stream, ConstView, View)) \
   KERNEL(softmax, void(Team&, ConstView, View)) \
   KERNEL(label_loss, void(Team&, ConstView, const Targets&, View, View)) \
-  KERNEL(weigh_experts, void(Team&, const Gating&, View, View, View))
+  KERNEL(weigh_experts, void(Team&, const Gating&, View, View, View)) \
+  KERNEL(run_row, void(const RowStep*, const RowStep*, const float*, float*, Index)) \
+  KERNEL(multiply_small, void(const Linear&, Index, ConstView, View)) \
+  KERNEL(check_finite, void(const float*, Index, float*, bool&))
 // clang-format on
 
 #define TROUPE_DECLARE(name, type) std::add_pointer_t<type> name;  // NOLINT(*-macro-parentheses)
@@ -77,5 +82,11 @@ static constexpr const Kernels* kernels = &own_kernels;
 #undef TROUPE_LIST
 #undef TROUPE_DECLARE
 #undef TROUPE_KERNELS
+
+/// Copies some rows as scaled floats, on the calling thread alone.
+inline void gather(SampleView from, std::span<const int> rows, float scale, View to) {
+  Team alone(1);
+  kernels->gather_copies(alone, from, rows, scale, {to});
+}
 
 }  // namespace troupe::cpu

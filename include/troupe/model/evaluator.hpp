@@ -114,12 +114,12 @@ class Evaluator {
   static TROUPE_INLINE Index finite_rows(ConstView values, View copy = {}) {
     bool finite = false;
     if (values.rows > 1 && values.stride == values.cols && (!copy || copy.stride == copy.cols)) {
-      cpu::check_finite(values.data, values.rows * values.cols, copy.data, finite);
+      cpu::kernels->check_finite(values.data, values.rows * values.cols, copy.data, finite);
       if (finite) return values.rows;
     }
     Index row = 0;
     for (; row < values.rows; ++row) {
-      cpu::check_finite(values.row(0, row), values.cols, copy.row(0, row), finite);
+      cpu::kernels->check_finite(values.row(0, row), values.cols, copy.row(0, row), finite);
       if (!finite) break;
     }
     return row;
@@ -160,7 +160,7 @@ class Evaluator {
     const View input = View::matrix(memory_.values, std::ssize(rows), x_.cols(), padded(x_.cols()));
     const View gathered = on_host ? input : host_view(input);
     cpu::Team team(device_.threads());
-    cpu::gather(team, x, rows, plan_.parts->input_scale, gathered);
+    cpu::kernels->gather_copies(team, x, rows, plan_.parts->input_scale, {gathered});
     for (Index c = 0; c < std::ssize(origins); ++c) {
       for (Index r = 0; origins[c] != 0 && r < input.rows; ++r) {
         gathered(0, r, c) = static_cast<float>(x(rows[r], c) - origins[c]);

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "troupe/core/graph.hpp"
-#include "troupe/cpu/prediction.hpp"
+#include "troupe/cpu/kernels.hpp"
 #include "troupe/model/row_steps.hpp"
 
 namespace troupe {
@@ -58,7 +58,8 @@ class Stages {
                               OneMember only = {}) const {
     if (steps_.empty()) return x;
     if (takes_steps(device, x.rows, heaviest_)) {
-      cpu::run_row(steps_.data(), steps_.data() + steps_.size(), x.data, memory, only.member);
+      cpu::kernels->run_row(steps_.data(), steps_.data() + steps_.size(), x.data, memory,
+                            only.member);
     } else {
       run_each(device, x, memory, only);
     }
@@ -130,7 +131,7 @@ class Stages {
     for (Index i = 0; i < std::ssize(steps_); ++i) {
       const cpu::RowStep& step = steps_[i];
       if (takes_steps(device, x.rows, weight_of(step))) {
-        cpu::run_row(&step, &step + 1, x.data, memory, only.member);
+        cpu::kernels->run_row(&step, &step + 1, x.data, memory, only.member);
         continue;
       }
       ConstView inputs[Operation::most_inputs];
@@ -158,8 +159,8 @@ class Stages {
                                   View y) {
     cpu::Team(threads).split({y.rows, y.size() * x.cols / 16}, [&](cpu::Share share) {
       const Index rows = share.end - share.begin;
-      cpu::multiply_small(linear, first, x.middle_rows(share.begin, rows),
-                          y.middle_rows(share.begin, rows));
+      cpu::kernels->multiply_small(linear, first, x.middle_rows(share.begin, rows),
+                                   y.middle_rows(share.begin, rows));
     });
   }
 

@@ -208,10 +208,7 @@ Fitted fit_with_history(const Network<Device>& network, const Dataset& data,
       [&] { return run_epochs(network, data, std::move(optimizer), options, std::move(device)); });
 }
 
-// `troupe::compiled` holds this too. It passes Eigen's matrices, so it serves only files that
-// allocate them as it does.
-#if defined(TROUPE_COMPILED) && !defined(__AVX__)
-#define TROUPE_COMPILED_FIT
+#ifdef TROUPE_COMPILED_CALLS
 extern template Fitted fit_with_history(const Network<Cpu>&, const Dataset&, AnyOptimizer,
                                         const FitOptions&, Cpu);
 #endif
