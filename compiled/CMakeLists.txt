@@ -36,6 +36,8 @@ if(TROUPE_DISPATCH AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$"
   troupe_isolate_kernels(sse2)
   troupe_isolate_kernels(avx2 ${avx2})
   troupe_isolate_kernels(avx512 ${avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+  # Linters and editors need the file only once.
+  set_target_properties(troupe_kernels_sse2 troupe_kernels_avx2 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_definitions(troupe_compiled PRIVATE TROUPE_DISPATCH)
   target_compile_options(troupe_compiled PRIVATE -march=x86-64)
 else()

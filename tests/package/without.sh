@@ -71,10 +71,6 @@ usual=$(ours)
 lacks() {
   grep -qx "$1" <<<"$(ours "${@:2}")"
   grep -q "without $1\. It needs .*$package" said
-  if ! grep -q 'without the command' said; then
-    cmake --build ours --target troupe_command >said
-    ours/bin/troupe --version >said
-  fi
   [[ $1 == troupe::* && $1 != troupe::cuda ]] || return 0
   for way in subproject installed; do
     grep -qx "$1" <<<"$($way "${@:2}")"
@@ -91,7 +87,11 @@ for pair in ZLIB=troupe::io nlohmann_json=troupe::io Iconv=troupe::io 'CLI11=the
   hidden+=("-DCMAKE_DISABLE_FIND_PACKAGE_$package=OFF")
 done
 
-# From here on the command stays as it is, without protozero.
+package='all that the command can do without'
+ours -DCMAKE_DISABLE_FIND_PACKAGE_{MPI,matio,protozero}=ON >/dev/null
+cmake --build ours --target troupe_command >said
+ours/bin/troupe --version >said
+
 package=nvcc
 fake_nvcc() { printf '#!/bin/sh\necho "%s"\necho "%s" >&2\n[ $1 = --version ]\n' "$@" >nvcc && chmod +x nvcc; }
 fake_nvcc 'release 11.8, V11.8.89' ''

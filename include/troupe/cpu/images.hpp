@@ -19,9 +19,9 @@ struct Lines {
 
 /// Calls `body(out, count, for_each_tap)` for each vector of an output image's `lines`.
 /// `for_each_tap(visit)` calls `visit(in, tap)` for each pixel under the window, where `tap`
-/// numbers the places in the window.
+/// numbers the places in the window. Unless `distant` is null, it fetches that image ahead.
 template <class Body>
-TROUPE_INLINE void for_each_window(Window window, const float* image, Lines lines,
+TROUPE_INLINE void for_each_window(Window window, const float* distant, Lines lines,
                                    const Body& body) {
   const ImageShape input = window.input;
   const ImageShape output = window.output(input.channels);
@@ -33,8 +33,8 @@ TROUPE_INLINE void for_each_window(Window window, const float* image, Lines line
     for (Index x = 0; x < output.width; ++x, out += input.channels) {
       // The processor does not foresee a walk along several lines at once.
       const Index each = window.stride * window.stride * input.channels;
-      for (Index i = 0; i < each; i += 16) {
-        simd::prefetch(image, 4 * ((top + window.size + window.stride) * line + x * each + i));
+      for (Index i = 0; distant && i < each; i += 16) {
+        simd::prefetch(distant, 4 * ((top + window.size + window.stride) * line + x * each + i));
       }
       const Index left = window.start(x);
       const Index first_col = std::max<Index>(left, 0);
@@ -59,7 +59,7 @@ inline void max_pool(Team& team, Window window, ConstView x, View y, View choice
     const float* image = x.row(m, r);
     float* pooled = y.row(m, r);
     const auto pool = [&](float* chosen) TROUPE_INLINE_LAMBDA {
-      for_each_window(window, image, lines,
+      for_each_window(window, stays_in_cache(x.size()) ? nullptr : image, lines,
                       [&](Index out, Index count, const auto& for_each_tap) TROUPE_INLINE_LAMBDA {
                         simd::Floats best = simd::all(-std::numeric_limits<float>::infinity());
                         simd::Floats poison{};
@@ -101,16 +101,16 @@ inline void max_pool_gradient(Team& team, Window window, ConstView choices, Cons
     const float* pooled = dy.row(m, r);
     const float* chosen = choices.row(m, r);
     std::fill_n(image, dx.cols, 0.0F);
-    for_each_window(window, image, {0, window.output(1).height},
-                    [&](Index out, Index count, const auto& for_each_tap) TROUPE_INLINE_LAMBDA {
-                      const simd::Floats gradient = simd::load(pooled + out, count);
-                      const auto choice =
-                          __builtin_convertvector(simd::load(chosen + out, count), simd::Ints);
-                      for_each_tap([&](Index in, simd::Ints tap) TROUPE_INLINE_LAMBDA {
-                        const simd::Floats sum = simd::load(image + in, count);
-                        simd::store(image + in, choice == tap ? sum + gradient : sum, count);
-                      });
-                    });
+    for_each_window(
+        window, stays_in_cache(dx.size()) ? nullptr : image, {0, window.output(1).height},
+        [&](Index out, Index count, const auto& for_each_tap) TROUPE_INLINE_LAMBDA {
+          const simd::Floats gradient = simd::load(pooled + out, count);
+          const auto choice = __builtin_convertvector(simd::load(chosen + out, count), simd::Ints);
+          for_each_tap([&](Index in, simd::Ints tap) TROUPE_INLINE_LAMBDA {
+            const simd::Floats sum = simd::load(image + in, count);
+            simd::store(image + in, choice == tap ? sum + gradient : sum, count);
+          });
+        });
   });
 }
 

@@ -27,6 +27,9 @@ struct Work {
   Index scratch_bytes = 0;
 };
 
+/// Whether a kernel finds so many floats in the second-level cache, and need not fetch ahead.
+constexpr bool stays_in_cache(Index floats) { return floats <= 1 << 18; }
+
 /// The threads and scratch memory that kernels may use. One thread at a time uses a team.
 ///
 /// Kernels split their outputs, never a sum, so no result depends on the number of threads.

@@ -41,6 +41,7 @@ PixelRun pixels_of(const Method& method, Index member, Index first, Index count)
 inline Lookahead after(PixelRun pixels, const Convolution& conv, ConstView x, ConstView y) {
   const Index area = conv.window.output(1).size();
   Lookahead ahead;
+  if (stays_in_cache(x.size() + y.size())) return ahead;
   const auto add = [&](auto images, Index later) {
     const Index first = pixels.first + pixels.count + later;
     const Index each = images.cols / area;

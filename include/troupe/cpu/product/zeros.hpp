@@ -61,10 +61,11 @@ struct TermCount {
   /// Zeros included.
   Index all = 0;
 
-  /// In multiply-adds for each vector of b. A single row's take longer, above all in pairs of
-  /// bfloat16, where each waits for the last.
+  /// In multiply-adds for each vector of b. A single row's take longer: above all in pairs of
+  /// bfloat16, where each waits for the last, and hardly where two rows need several tiles.
   Index cost(Tile tile) const {
-    return tile == Tile::single ? singles * (form == Form::pairs ? 5 : 4) / 3 : 2 * pairs;
+    const Index twelfths = form == Form::pairs ? 20 : widest_pair_tile < usual_tile ? 13 : 16;
+    return tile == Tile::single ? singles * twelfths / 12 : 2 * pairs;
   }
   Tile cheaper() const { return cost(Tile::single) < cost(Tile::pair) ? Tile::single : Tile::pair; }
 };
