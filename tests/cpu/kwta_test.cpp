@@ -68,8 +68,10 @@ bool agrees(const Case& c) {
     // As in training, where denormals are flushed to zero.
     const simd::FloatMode mode(simd::FloatMode::fast);
     cpu::Team team(c.threads);
-    cpu::kernels->kwta(team, c.in_place ? y.view : x.view, y.view, c.masked ? mask.view : MaskView{}, c.k);
-    if (c.masked) cpu::kernels->kwta_gradient(team, mask.view, c.in_place ? dx.view : x.view, dx.view);
+    cpu::kernels->kwta(team, c.in_place ? y.view : x.view, y.view,
+                       c.masked ? mask.view : MaskView{}, c.k);
+    if (c.masked)
+      cpu::kernels->kwta_gradient(team, mask.view, c.in_place ? dx.view : x.view, dx.view);
   }
 
   for (Index i = 0; i < c.members * c.rows; ++i) {
@@ -160,8 +162,7 @@ TEST_CASE("kWTA is exact for every k of a narrow row", "[kwta]") {
                     .pattern = row_patterns.size(),
                     .seed = std::uint64_t(k)}));
       CHECK(agrees({.rows = 17, .width = width, .k = k}));
-      CHECK(agrees(
-          {.rows = 33, .width = width, .k = k, .pattern = row_patterns.size()}));
+      CHECK(agrees({.rows = 33, .width = width, .k = k, .pattern = row_patterns.size()}));
     }
   }
 }

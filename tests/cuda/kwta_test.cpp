@@ -77,7 +77,7 @@ Result on_cpu(const Layout& layout, const Floats& x, Index k) {
   Result result{layout.filled(7.F), layout.filled<unsigned char>(7)};
   cpu::Team team;
   cpu::kernels->kwta(team, layout.view(x.data()), layout.view(result.y.data()),
-            layout.view(result.mask.data()), k);
+                     layout.view(result.mask.data()), k);
   return result;
 }
 
