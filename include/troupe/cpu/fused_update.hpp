@@ -21,7 +21,7 @@ struct Learn {
       return kernels(tile, divide_up(block.cols, simd::lanes))(block, rule.constants());
     }
     // A rule that was not compiled with these kernels gets the gradient through the first-level
-    // cache.
+    // cache. Its vectors may be wider than these, and must not reach into the next strip.
     constexpr Index run = 8;
     alignas(64) float gradient[run][widest_strip];
     const Index cols = std::exchange(block.cols, round_up(block.cols, simd::lanes));
@@ -29,8 +29,8 @@ struct Learn {
       const Index rows = std::min(run, block.rows - done);
       Block some = block.middle_rows(done, rows);
       write_block(some, tile, gradient[0], widest_strip);
-      rule(weights.middle_rows(row + done, rows).middle_cols(col, cols),
-           View::matrix(gradient[0], rows, cols, widest_strip));
+      rule.apply_within(weights.middle_rows(row + done, rows).middle_cols(col, cols),
+                        View::matrix(gradient[0], rows, cols, widest_strip));
     }
   }
 };
